@@ -3,7 +3,7 @@ import type { RolloutStatus } from '../api/parent.js';
 import { holdsOurCopy } from './claimant.js';
 import { entryOf } from './ledger.js';
 import { Problem } from './problem.js';
-import { depthProblem, render, type Content, type Desired } from './render.js';
+import { depthProblem, render, sizeProblem, type Content, type Desired, type RenderInput } from './render.js';
 import { planRollout, revisionOf, rolloutProblem, type Progress } from './rollout.js';
 import type { HostAction, Site, Situation, SituationWithParent, Step } from './situation.js';
 import { keepCopy, observedEntry, outOfReach, pendingEntry } from './upkeep.js';
@@ -17,9 +17,20 @@ export interface Delivery {
   wakeAt?: number;
 }
 
-function desiredAt({ type, name, schedule }: Situation, { member }: Site, content: Content): Desired | Problem {
+function inputAt({ type, name, schedule }: Situation, { member }: Site, content: Content): RenderInput {
   const replicas = typeof schedule === 'object' ? schedule.replicas.get(member.name) : undefined;
-  return render({ content, target: type.target, name, member, replicas });
+  return { content, target: type.target, name, member, replicas };
+}
+
+/** Why no member can be given the current spec. */
+function specProblem(situation: SituationWithParent, targeted: Site[]): Problem | undefined {
+  const { spec } = situation.parent;
+  const stages = spec.rollout?.stages;
+  const varies = spec.overrides ?? situation.schedule;
+  return (
+    (stages && (depthProblem(spec) ?? rolloutProblem(stages))) ??
+    (varies && sizeProblem(targeted.map((site) => inputAt(situation, site, spec))))
+  );
 }
 
 /** Like `keepCopy`, but a member that waits for its scheduled count is not given the template's. */
@@ -63,7 +74,7 @@ function keepWaiting(situation: SituationWithParent, site: Site, latest: Step, s
   const isObstructed = OBSTACLES.includes(latest.entry?.status) && latest.action?.do !== 'apply';
   if (isObstructed && !stored) return latest;
   const step = stored
-    ? keepScheduled(situation, site, desiredAt(situation, site, stored.content))
+    ? keepScheduled(situation, site, render(inputAt(situation, site, stored.content)))
     : (outOfReach(situation, site) ?? { entry: site.copy ? observedEntry(situation, name, site.copy) : { name } });
   const waiting = { status: 'WaitingForRollout', message: undefined };
   return { ...step, entry: { ...step.entry, name, ...(!step.entry?.status && waiting), revision } };
@@ -73,8 +84,8 @@ export function deliver(situation: SituationWithParent, targeted: Site[]): Deliv
   const { parent, revisions } = situation;
   const { spec, status, metadata } = parent;
   const stages = spec.rollout?.stages;
-  const problem = stages && (depthProblem(spec) ?? rolloutProblem(stages));
-  const desired = (site: Site): Desired | Problem => problem ?? desiredAt(situation, site, spec);
+  const problem = specProblem(situation, targeted);
+  const desired = (site: Site): Desired | Problem => problem ?? render(inputAt(situation, site, spec));
   const steps = new Map(targeted.map((site) => [site, keepScheduled(situation, site, desired(site))]));
   if (!stages) return { steps, host: discardRevisions(situation) };
   if (problem) return { ...standStill(situation), steps };

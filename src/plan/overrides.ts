@@ -1,5 +1,5 @@
 /** Which override entries apply to a member, and what they make of a template. */
-import { isJsonObject, type Json, type JsonObject } from '../api/json.js';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '../api/json.js';
 import type { Labels } from '../api/objects.js';
 import type { Override } from '../api/parent.js';
 import { MAX_OVERRIDE_ENTRIES, MAX_OVERRIDE_OPERATIONS } from './limits.js';
@@ -17,6 +17,8 @@ export interface Identity {
 export interface OverrideChoice {
   indexes: number[];
   key: string;
+  /** The most that they add to a template, as JSON. */
+  size: number;
 }
 
 const FIXED_PATHS = new Set(['/kind', '/metadata/name', '/metadata/namespace', '/metadata/generateName']);
@@ -26,9 +28,14 @@ const failed = (message: string): Problem => new Problem('ApplyOverridesFailed',
 interface Survey {
   byName: Map<string, number>;
   bySelector: number[];
-  /** The variables that each entry uses. */
-  variables: string[][];
+  entries: { size: number; uses: Uses }[];
 }
+
+/** How often each variable occurs. */
+type Uses = Map<string, number>;
+
+const count = (uses: Uses, variable: string, times: number): void =>
+  void uses.set(variable, (uses.get(variable) ?? 0) + times);
 
 function entryFault({ clusterName, clusterSelector, clusterOverrides = [] }: Override): string | undefined {
   if (clusterName && clusterSelector) return ': give clusterName or clusterSelector, not both';
@@ -45,10 +52,12 @@ function entryFault({ clusterName, clusterSelector, clusterOverrides = [] }: Ove
   return undefined;
 }
 
-function variablesIn({ clusterOverrides = [] }: Override): string[] {
-  const found = new Set<string>();
-  for (const { value = null } of clusterOverrides) expand(value, (variable) => (found.add(variable), ''));
-  return [...found];
+const NO_USES: Uses = new Map();
+
+function measure({ clusterOverrides = [] }: Override): Survey['entries'][number] {
+  const uses: Uses = new Map();
+  for (const { value = null } of clusterOverrides) expand(value, (variable) => (count(uses, variable, 1), ''));
+  return { size: stringifyJson(clusterOverrides).length, uses: uses.size > 0 ? uses : NO_USES };
 }
 
 const survey = memoized((overrides: Override[]): Survey | Problem => {
@@ -58,7 +67,7 @@ const survey = memoized((overrides: Override[]): Survey | Problem => {
       `spec.overrides: the limit is ${MAX_OVERRIDE_ENTRIES} entries with ${MAX_OVERRIDE_OPERATIONS} operations in all`,
     );
   }
-  const result: Survey = { byName: new Map(), bySelector: [], variables: [] };
+  const result: Survey = { byName: new Map(), bySelector: [], entries: [] };
   for (const [index, entry] of overrides.entries()) {
     const { clusterName, clusterSelector } = entry;
     const repeated =
@@ -67,24 +76,32 @@ const survey = memoized((overrides: Override[]): Survey | Problem => {
     if (fault) return failed(`spec.overrides[${index}]${fault}`);
     if (clusterName) result.byName.set(clusterName, index);
     if (clusterSelector) result.bySelector.push(index);
-    result.variables.push(variablesIn(entry));
+    result.entries.push(measure(entry));
   }
   return result;
 });
 
+const NONE: OverrideChoice = { indexes: [], key: '', size: 0 };
+
 /** A fault in the list as a whole fails every member. */
 export function overridesFor(overrides: Override[] | undefined, member: Identity): OverrideChoice | Problem {
-  if (!overrides) return { indexes: [], key: '' };
+  if (!overrides) return NONE;
   const surveyed = survey(overrides);
   if (surveyed instanceof Problem) return surveyed;
   const indexes = surveyed.bySelector.filter((index) => matches(overrides[index]?.clusterSelector, member.labels));
   const named = surveyed.byName.get(member.name);
   if (named !== undefined) indexes.push(named);
-  const values = indexes.map((index) => [
-    index,
-    surveyed.variables[index]?.map((variable) => valueOf(variable, member)),
-  ]);
-  return { indexes, key: indexes.length > 0 ? JSON.stringify(values) : '' };
+  if (indexes.length === 0) return NONE;
+
+  let size = 0;
+  const uses: Uses = new Map();
+  for (const entry of indexes.map((index) => surveyed.entries[index])) {
+    size += entry?.size ?? 0;
+    entry?.uses.forEach((times, variable) => count(uses, variable, times));
+  }
+  for (const [variable, times] of uses) size += times * (valueOf(variable, member)?.length ?? 0);
+  const values = [...uses.keys()].map((variable) => valueOf(variable, member));
+  return { indexes, key: JSON.stringify([indexes, values]), size };
 }
 
 function valueOf(variable: string, { name, labels }: Identity): string | undefined {
@@ -119,11 +136,12 @@ export function applyOverrides(
     throw new PatchError(`\${${variable}}: ${cause}`);
   };
   let result: Json = object;
+  const drafts = new Set<Json>();
   for (const index of indexes) {
     for (const [position, { op, path, value = null }] of (overrides[index]?.clusterOverrides ?? []).entries()) {
       const operation = (op || 'replace') as Operation;
       try {
-        result = applyOperation(result, operation, path, expand(value, lookUp));
+        result = applyOperation(result, { op: operation, path, value: expand(value, lookUp) }, drafts);
         if (!isJsonObject(result)) throw new PatchError('the result is not an object');
       } catch (error) {
         if (!(error instanceof PatchError)) throw error;

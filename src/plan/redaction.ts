@@ -7,9 +7,10 @@ const MASK = '(hidden)';
 /** Shorter text is only hidden where it stands alone, or ordinary words would be cut up. */
 const DISTINCT_LENGTH = 6;
 
-export function redact(message: string, { resource, object }: Desired): string {
-  if (!isKind(resource, SECRETS) || !isJsonObject(object.data)) return message;
-  const encoded = Object.values(object.data) as string[];
+export function redact(message: string, desired: Desired): string {
+  const data = isKind(desired.resource, SECRETS) && desired.object.data;
+  if (!isJsonObject(data)) return message;
+  const encoded = Object.values(data) as string[];
   return redactValues(message, [...encoded, ...encoded.map((value) => Buffer.from(value, 'base64').toString())]);
 }
 

@@ -1,13 +1,13 @@
 /** Builds the object that a member should hold, from a template and its overrides. */
 import { digest } from '../api/digest.js';
-import { isDeeperThan, isJsonObject, valueAt, type Json, type JsonObject } from '../api/json.js';
+import { isDeeperThan, isJsonObject, stringifyJson, valueAt, type Json, type JsonObject } from '../api/json.js';
 import { CREATED, HASH, MANAGED_LABEL, OWNER } from '../api/names.js';
 import { apiVersionOf, type Labels, type ObjectName, type Resource } from '../api/objects.js';
 import type { ParentSpec, PatchOperation } from '../api/parent.js';
 import { adaptToKind, textMap } from './kinds.js';
-import { MAX_DEPTH } from './limits.js';
+import { MAX_DEPTH, MAX_RENDERED_MIB } from './limits.js';
 import { memoized } from './memoized.js';
-import { applyOverrides, overridesFor, type Identity } from './overrides.js';
+import { applyOverrides, overridesFor, type Identity, type OverrideChoice } from './overrides.js';
 import { Problem } from './problem.js';
 
 /** The part of a parent that decides what its copies contain. */
@@ -17,7 +17,7 @@ export interface Desired {
   /** The target, in the API version that the template asks for. */
   resource: Resource;
   /** Without the owner and hash annotations, and without replicas that are retained. */
-  object: JsonObject & { metadata: { name: string; namespace?: string; labels: Labels; annotations: Labels } };
+  readonly object: JsonObject & { metadata: { name: string; namespace?: string; labels: Labels; annotations: Labels } };
   hash: string;
   /** Set if the member's own replica count is kept. */
   retained?: { initialReplicas: Json | undefined };
@@ -58,18 +58,72 @@ export const depthProblem = memoized(({ template, overrides = [] }: Content): Pr
     : undefined;
 });
 
+const choiceFor = ({ content, member }: RenderInput): OverrideChoice | Problem =>
+  depthProblem(content) ?? overridesFor(content.overrides, member);
+const variantKey = ({ replicas }: RenderInput, { key }: OverrideChoice): string => `${replicas ?? ''}${key}`;
+const templateSize = memoized(({ template = {} }: Content) => stringifyJson(template).length);
+
+/** Whether the copies of one content would be too much work. It is found out without building any. */
+export function sizeProblem(inputs: RenderInput[]): Problem | undefined {
+  const variants = new Set<string>();
+  let size = 0;
+  for (const input of inputs) {
+    const choice = choiceFor(input);
+    if (choice instanceof Problem) return undefined;
+    if (variants.size < variants.add(variantKey(input, choice)).size) size += templateSize(input.content) + choice.size;
+    if (size > MAX_RENDERED_MIB * 2 ** 20) {
+      const message = `the copies that differ from each other add up to more than the limit of ${MAX_RENDERED_MIB} MiB`;
+      return new Problem('ComputeResourceFailed', message);
+    }
+  }
+  return undefined;
+}
+
+/** Overrides can give each member its own object. That is built when it is asked for, so that only the hash is kept. */
+class Variant implements Desired {
+  readonly resource: Resource;
+  readonly hash: string;
+  readonly retained: Desired['retained'];
+
+  constructor(
+    private readonly input: RenderInput,
+    { resource, hash, retained }: Desired,
+  ) {
+    [this.resource, this.hash, this.retained] = [resource, hash, retained];
+  }
+
+  get object(): Desired['object'] {
+    // It has been built from this input before.
+    return (build(this.input, choiceFor(this.input) as OverrideChoice) as Built).object;
+  }
+}
+
 /** Members that get the same object share one result, so cost and memory follow the parent, not the fleet. */
 export function render(input: RenderInput): Desired | Problem {
-  const choice = depthProblem(input.content) ?? overridesFor(input.content.overrides, input.member);
+  const choice = choiceFor(input);
   if (choice instanceof Problem) return choice;
   const results = rendered(input.content);
-  const key = `${input.replicas ?? ''}${choice.key}`;
+  const key = variantKey(input, choice);
   let result = results.get(key);
-  if (!result) results.set(key, (result = build(input, choice.indexes)));
+  if (!result) results.set(key, (result = renderAfresh(input, choice)));
   return result;
 }
 
-function build(input: RenderInput, entries: number[]): Desired | Problem {
+function renderAfresh(input: RenderInput, choice: OverrideChoice): Desired | Problem {
+  const built = build(input, choice);
+  if (built instanceof Problem) return built;
+  const desired = {
+    resource: built.resource,
+    object: built.object,
+    retained: built.retained,
+    hash: digest(built.object),
+  };
+  return choice.indexes.length > 0 ? new Variant(input, desired) : desired;
+}
+
+type Built = Omit<Desired, 'hash'>;
+
+function build(input: RenderInput, { indexes: entries }: OverrideChoice): Built | Problem {
   const { content, target, member, replicas } = input;
   const { template = {}, overrides = [] } = content;
 
@@ -94,7 +148,7 @@ function build(input: RenderInput, entries: number[]): Desired | Problem {
   const retained =
     content.retainReplicas && !overridden && replicas === undefined ? { initialReplicas: count } : undefined;
   if (retained || replicas !== undefined) object = { ...object, spec: { ...objectOr(object.spec), replicas } };
-  return { resource, object, hash: digest(object), retained };
+  return { resource, object, retained };
 }
 
 /** Sets what no template or override may decide: the object's identity, and our marks. */

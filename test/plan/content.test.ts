@@ -25,7 +25,9 @@ describe('a patch', () => {
     ['replace', '/list/-1', { list: [1, 2, 9] }],
     ['remove', '/list/-3', { list: [2, 3] }],
     ['replace', 'ignored/nothing', { nothing: 9 }],
-  ])('%s %s', (op, path, change) => expect(applyOperation(document, op, path, 9)).toEqual({ ...document, ...change }));
+  ])('%s %s', (op, path, change) =>
+    expect(applyOperation(document, { op, path, value: 9 })).toEqual({ ...document, ...change }),
+  );
 
   test.each([
     ['add', '/absent/key', '/absent does not exist'],
@@ -36,10 +38,12 @@ describe('a patch', () => {
     ['add', '/list/4', 'out of range'],
     ['replace', '/list/-', 'not a list index'],
     ['replace', 'map', 'must start with a slash'],
-  ])('%s %s fails', (op, path, cause) => expect(() => applyOperation(document, op, path, 9)).toThrow(cause));
+  ])('%s %s fails', (op, path, cause) => expect(() => applyOperation(document, { op, path, value: 9 })).toThrow(cause));
 
   test('treats __proto__ as any other key', () => {
-    expect(JSON.stringify(applyOperation({}, 'add', '/__proto__', { a: 1 }))).toBe('{"__proto__":{"a":1}}');
+    expect(JSON.stringify(applyOperation({}, { op: 'add', path: '/__proto__', value: { a: 1 } }))).toBe(
+      '{"__proto__":{"a":1}}',
+    );
   });
 });
 
