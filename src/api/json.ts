@@ -67,3 +67,9 @@ export function sameJson(a: unknown, b: unknown): boolean {
   for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
   return true;
 }
+
+/** Adds those of the fields that have a value. An absent field takes no memory, and an undefined one does. */
+export function withDefined<T extends object>(target: T, fields: Partial<T>): T {
+  for (const key in fields) if (fields[key] !== undefined) target[key] = fields[key];
+  return target;
+}

@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { hostname } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import { Controller } from '../controller/controller.js';
@@ -12,6 +11,7 @@ import { messageOf } from '../kube/errors.js';
 import { connect } from '../kube/http.js';
 import { loadContext } from '../kube/kubeconfig.js';
 import { Failure } from './failure.js';
+import { restrainHeapGrowth } from './heap.js';
 import type { CommonFlags } from './verb.js';
 
 type Address = { host?: string; port: number } | false;
@@ -45,8 +45,7 @@ async function serve(address: Address, flag: string, routes: Routes): Promise<Se
 }
 
 export async function runController(flags: ControllerFlags, namespaceWasGiven: boolean): Promise<void> {
-  // Left alone, V8 lets the heap grow to four times what is in use before it collects.
-  setFlagsFromString('--heap-growing-percent=30');
+  restrainHeapGrowth();
   const stopped = new Promise<string>((resolve) =>
     ['SIGTERM', 'SIGINT'].forEach((signal) => process.once(signal, resolve)),
   );

@@ -26,7 +26,7 @@ export class Chores {
     this.#queue = new WorkQueue(options.clock, (key) => {
       const retryAt = this.#failures.get(key)?.retryAt ?? 0;
       if (retryAt > options.clock.now()) this.#queue.addAt(key, retryAt);
-      else options.lane.put(`${options.name}/${key}`, () => this.#run(key), true);
+      else options.lane.put(`${options.name}/${key}`, () => this.#run(key), 'fresh');
     });
   }
 

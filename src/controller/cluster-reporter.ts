@@ -7,7 +7,7 @@ import type { Member } from '../fleet/member.js';
 import { hasStatus } from '../kube/errors.js';
 import { clusterConditions } from '../plan/cluster-status.js';
 import { memberFactsOf } from '../plan/facts.js';
-import { isLostByRelabel, isRelabelHeld } from '../plan/holds.js';
+import { awaitsWeighing, isLostByRelabel, isRelabelHeld } from '../plan/holds.js';
 import { Chores } from './chores.js';
 import type { Context } from './context.js';
 import type { Types } from './types.js';
@@ -52,7 +52,8 @@ export class ClusterReporter {
       kubernetesVersion: ready ? description.version : undefined,
       clusterID: member.duplicateOf ? undefined : (description.id ?? before?.clusterID),
     };
-    const status = { ...before, ...health, ...this.#weighRelabel(member) };
+    const relabel = this.#weighRelabel(member);
+    const status = { ...before, ...health, ...relabel };
     const changes = mergePatch(before, status);
     if (changes) {
       const patch = { metadata: { resourceVersion: cluster.metadata.resourceVersion }, status: changes };
@@ -68,7 +69,7 @@ export class ClusterReporter {
         events.emit(KUBEFED_CLUSTERS, cluster, { type: 'Warning', reason, message: finding.message });
       }
     }
-    if (!sameJson(status.settledLabels, cluster.metadata.labels ?? {}) && this.types()) return clock.now() + RECOUNT;
+    if ((!relabel || status.heldRemovals) && this.types()) return clock.now() + RECOUNT;
   }
 
   #unwatched(name: string): string[] | undefined {
@@ -79,17 +80,18 @@ export class ClusterReporter {
     return accesses.flatMap((access) => ('message' in access ? access.message : [])).sort();
   }
 
+  /** Undefined while not all parents are known. */
   #weighRelabel({ cluster }: Member): Relabel | undefined {
     const types = this.types();
     const facts = memberFactsOf(cluster, 'starting', 0);
     const settled = { settledLabels: facts.labels, heldRemovals: undefined };
     if (sameJson(facts.settledLabels, facts.labels)) return settled;
     if (!types?.areListed) return undefined;
-    let losses = 0;
-    for (const sync of types.syncs()) {
-      for (const parent of sync.options.parents.values())
-        if (isLostByRelabel(sync.placementInput(parent), facts)) losses++;
-    }
+    const placements = types
+      .syncs()
+      .flatMap((sync) => [...sync.options.parents.values()].map((parent) => sync.placementInput(parent)));
+    if (!facts.relabelHeld && !awaitsWeighing(placements, facts)) return {};
+    const losses = placements.filter((input) => isLostByRelabel(input, facts)).length;
     return isRelabelHeld(facts, losses) ? { heldRemovals: losses } : settled;
   }
 }

@@ -34,13 +34,15 @@ export interface Context {
   roster(): readonly Enrolled[];
   removals: PendingRemovals;
   revisions: Revisions;
-  /** For host writes that copies wait for. */
+  /** For host writes that copies or a user wait for. */
   hostLane: Lane;
   /** For parents' status, which gives way to copies. */
   statusLane: Lane;
   burst: Burst;
   /** How long news from members is gathered before planning. A plan costs more in a larger fleet, so it is longer. */
   gatherTime(): number;
+  /** A member's labels have begun to matter to a placement, so its relabel must be let through or held. */
+  weighRelabel(member: string): void;
   /** Logs a failure that will be retried. */
   warn(what: string, error: unknown, fields?: object): void;
 }

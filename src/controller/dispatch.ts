@@ -56,7 +56,7 @@ export class Dispatch {
     return {
       key: copyKey,
       laneKey: `${type.name}/${copyKey}`,
-      urgent: work.isUrgent(clock.now()),
+      urgency: work.urgency(clock.now()),
       start: ({ member }) => {
         work.ordered.delete(member);
         // The reconcile that the change asked for will order what is right now.
@@ -75,7 +75,7 @@ export class Dispatch {
         if (succeeded && action.do === 'apply') this.#applied(key, work, action);
         // Planning costs a step for each member, so writes that went as planned are gathered.
         const asPlanned = succeeded && action.do !== 'look' && stands();
-        if (!work.awaitsMembers || !stands()) queue.add(key, work.isUrgent(now));
+        if (!work.awaitsMembers || !stands()) queue.add(key, work.urgency(now));
         else queue.addAt(key, asPlanned ? work.newsDueAt : now + context.gatherTime() / 10);
       },
     };
@@ -92,10 +92,9 @@ export class Dispatch {
     ]);
   }
 
-  #applied(key: string, { editedAt }: ParentWork, { why, member }: ApplyAction): void {
+  #applied(key: string, { edit }: ParentWork, { why, member }: ApplyAction): void {
     const { context, parents, type } = this.options;
-    if (editedAt !== undefined && why !== 'repair')
-      context.metrics.propagation.observe((context.clock.now() - editedAt) / 1000);
+    if (edit && why !== 'repair') context.metrics.propagation.observe((context.clock.now() - edit.at) / 1000);
     const parent = why === 'adopt' && parents.get(key);
     if (!parent) return;
     const message = `took over the existing ${type.target.kind} in ${member}`;

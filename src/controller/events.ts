@@ -53,6 +53,13 @@ export class Events {
   }
 }
 
+/** The status cannot say this: there may be no room for it. */
+export const TOO_LARGE: Occurrence = {
+  type: 'Warning',
+  reason: 'TooLarge',
+  message: "the host has no room for this object's ledger or status; make it smaller, or apply it with --server-side",
+};
+
 /** KubeFed's event reasons, where they differ from its statuses. */
 const REASONS: Record<string, string> = {
   CreationFailed: 'CreateInClusterFailed',

@@ -3,12 +3,12 @@ import { mergePatch, sameJson } from '../api/json.js';
 import { qualifiedPlural } from '../api/objects.js';
 import type { Parent, ParentStatus } from '../api/parent.js';
 import { CRDS } from '../api/resources.js';
-import { hasStatus, unless } from '../kube/errors.js';
+import { hasStatus, isTooLarge, unless } from '../kube/errors.js';
 import type { Informer } from '../kube/informer.js';
 import { SharedReads } from '../kube/shared-read.js';
 import { type HostAction, type MetadataPatch, type Plan, type SyncedType } from '../plan/situation.js';
 import type { Context, Neighbours } from './context.js';
-import { warningsIn } from './events.js';
+import { TOO_LARGE, warningsIn } from './events.js';
 import type { HostWrites, ParentWork } from './parent-work.js';
 
 /** How long a status waits for a member that is still being listed. After a restart there is no hurry. */
@@ -29,6 +29,13 @@ const headline = (status: ParentStatus | undefined): unknown => [
   status?.rollout?.stages?.map(({ phase }) => phase),
   status?.clusters?.map(({ name, uid, ran, hold, revision }) => [name, uid, ran, hold, revision]),
 ];
+
+/** Until when a status that work under way is about to outdate is held back. */
+function answersDueAt({ awaitsMembers, newsDueAt, heldBackSince = 0 }: ParentWork, parent: Parent): number {
+  if (awaitsMembers) return Math.min(newsDueAt, heldBackSince + LONGEST_SILENCE);
+  const isNews = parent.metadata.generation !== parent.status?.observedGeneration;
+  return heldBackSince + LISTING[isNews ? 'edit' : 'restart'];
+}
 
 export interface HostWriterOptions {
   context: Context;
@@ -68,34 +75,41 @@ export class HostWriter {
       if (work.upheavals !== upheavals) return;
       for (const action of actions) if (!this.#stopped) await this.#perform(key, work, parent, action);
     };
-    hostLane.put(laneKey, () => this.#run(key, work.records, job), work.isUrgent(clock.now()));
+    const run = (): Promise<void> => this.#run(key, work.records, job);
+    // All parents share that read, which fewer could if each held a place in the lane.
+    if (actions.every((action) => action.do === 'check-type')) {
+      hostLane.drop(laneKey);
+      void run();
+    } else hostLane.put(laneKey, run, work.urgency(clock.now()));
     return undefined;
   }
 
   /** Writes the status once it is worth a write. Returns when to plan again, if it is held back. */
-  report(key: string, work: ParentWork, parent: Parent | undefined, { status, provisional }: Plan): number | undefined {
-    const { statusLane, clock } = this.options.context;
-    const now = clock.now();
+  report(key: string, work: ParentWork, parent: Parent | undefined, plan: Plan): number | undefined {
+    const now = this.options.context.clock.now();
     work.status = undefined;
-    if (!parent || !status || sameJson(status, parent.status)) return (work.heldBackSince = undefined);
-
+    if (!parent) return (work.heldBackSince = undefined);
     work.heldBackSince ??= now;
-    const isNews = status.observedGeneration !== parent.status?.observedGeneration;
-    const complete = work.awaitsMembers
-      ? Math.min(work.newsDueAt, work.heldBackSince + LONGEST_SILENCE)
-      : work.heldBackSince + LISTING[isNews ? 'edit' : 'restart'];
+    const outdatedUntil = plan.provisional ? answersDueAt(work, parent) : 0;
+    if (outdatedUntil > now) return outdatedUntil;
+
+    const { status } = plan;
+    if (!status || sameJson(status, parent.status)) return (work.heldBackSince = undefined);
     const isDetail = now < work.reportedAt + DETAIL_INTERVAL && sameJson(headline(status), headline(parent.status));
-    const due = Math.max(
-      work.reports.retryAt,
-      provisional ? complete : 0,
-      isDetail ? work.reportedAt + DETAIL_INTERVAL : 0,
-    );
+    const due = Math.max(work.reports.retryAt, isDetail ? work.reportedAt + DETAIL_INTERVAL : 0);
     if (due > now) return due;
     work.status = status;
-    const job = (): Promise<void> =>
-      this.#run(key, work.reports, () => this.#writeStatus(key, work, parent.metadata.uid));
-    statusLane.put(`${this.options.type.name}/${key}`, job, work.isUrgent(now));
+    this.#queueStatus(key, work, parent.metadata.uid);
     return undefined;
+  }
+
+  #queueStatus(key: string, work: ParentWork, uid: string): void {
+    const { hostLane, statusLane, burst, clock } = this.options.context;
+    const laneKey = `${this.options.type.name}/${key}/status`;
+    const write = (): Promise<void> => this.#run(key, work.reports, () => this.#writeStatus(key, work, uid));
+    // Someone is probably waiting for the status of a lone edit.
+    if (work.edit?.isLone) hostLane.put(laneKey, write, 'first');
+    else statusLane.put(laneKey, () => write().then(() => burst.giveWay()), work.urgency(clock.now()));
   }
 
   async #run(key: string, writes: HostWrites, job: () => Promise<void>): Promise<void> {
@@ -110,6 +124,8 @@ export class HostWriter {
       context.statusLane.noteFailure(error);
       if (!hasStatus(error, 404, 409) && !this.#stopped)
         context.warn('a write to the host failed', error, { type: type.name, key });
+      const parent = isTooLarge(error) && parents.get(key);
+      if (parent) context.events.emit(type.parent, parent, TOO_LARGE);
       await parents.refresh(key).catch(() => {});
       writes.ended(context.clock, false);
     }

@@ -1,6 +1,7 @@
 /** One type in one member: the index of its copies there, and the work on them. Work on one copy is serial. */
 import { keyOf, nameOfKey } from '../api/objects.js';
 import { isKind, NAMESPACES } from '../api/resources.js';
+import type { Urgency } from '../fleet/backlog.js';
 import { CopyIndex } from '../fleet/copy-index.js';
 import type { Client } from '../kube/client.js';
 import { backoff } from '../kube/clock.js';
@@ -29,7 +30,7 @@ const REPAIRS_FORGOTTEN = 60_000;
 export interface Errand {
   key: string;
   laneKey: string;
-  urgent: boolean;
+  urgency: Urgency;
   /** False if the action has been overtaken while it waited. */
   start(action: CopyAction): boolean;
   /** Reads the host again. Resolves to a check that the plan behind the action stands, and that the read is recent. */
@@ -109,8 +110,9 @@ export class Outpost {
   /** False if the member cannot take it. */
   submit(errand: Errand, action: CopyAction): boolean {
     const { index } = this;
-    const urgent = errand.urgent || (action.do === 'apply' && action.why === 'repair');
-    if (index) this.enrolled.member.lane.put(errand.laneKey, () => this.#carryOut(errand, action, index), urgent);
+    const isRepair = action.do === 'apply' && action.why === 'repair';
+    const urgency = isRepair && errand.urgency === 'routine' ? 'fresh' : errand.urgency;
+    if (index) this.enrolled.member.lane.put(errand.laneKey, () => this.#carryOut(errand, action, index), urgency);
     return !!index;
   }
 
@@ -193,7 +195,7 @@ export class Outpost {
       if (action.do === 'apply' && mayStillLand(error)) member.lateWrites.suspect(this.#laneKey(key));
       throw error;
     }
-    context.burst.noteCopyWritten(context.clock.now());
+    context.burst.noteCopyWritten();
     context.metrics.dispatch.observe({ action: operationOf(action) }, (context.clock.now() - began) / 1000);
   }
 

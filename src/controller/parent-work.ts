@@ -1,9 +1,9 @@
 /** Work in progress on one parent's name. Losing it, as in a crash, costs requests and nothing else. */
-import type { ParentStatus } from '../api/parent.js';
+import type { Parent, ParentStatus } from '../api/parent.js';
+import type { Urgency } from '../fleet/backlog.js';
 import { backoff, type Clock } from '../kube/clock.js';
+import { FRESH, type Edit, type Edits } from './edits.js';
 
-/** An edit overtakes backlogs while it is this recent, or one of its type's latest few. */
-export const FRESH = { milliseconds: 500, edits: 16 };
 /** How long to wait for the first answer from any member, before the status says that it is still awaited. */
 const FIRST_ANSWER = 5000;
 /** The same, while every request is still in a backlog. */
@@ -28,9 +28,8 @@ export class HostWrites {
 export class ParentWork {
   readonly records = new HostWrites();
   readonly reports = new HostWrites();
-  /** When a user's edit was seen. */
-  editedAt?: number;
-  #editNumber = 0;
+  /** A user's edit that has yet to reach the members. */
+  edit?: Edit;
   /** Counts changes on the host that could overturn a plan. */
   upheavals = 0;
   /** Members with an order that has not started. */
@@ -48,11 +47,10 @@ export class ParentWork {
   /** When the requests that are outstanding were ordered, when the first started, and when the latest ended. */
   #round?: { orderedAt: number; startedAt?: number; answeredAt?: number };
 
-  /** `edits` counts those of all parents of the type. */
-  constructor(private readonly edits: { count: number }) {}
+  constructor(private readonly edits: Edits) {}
 
-  edited(now: number): void {
-    [this.editedAt, this.#editNumber] = [now, ++this.edits.count];
+  edited(parent: Parent, now: number): void {
+    this.edit = this.edits.note(parent, now);
   }
 
   get awaitsMembers(): boolean {
@@ -73,7 +71,7 @@ export class ParentWork {
 
   order(members: Set<string>, now: number): void {
     this.ordered = members;
-    const isNewEdit = (this.editedAt ?? 0) > (this.#round?.orderedAt ?? 0);
+    const isNewEdit = (this.edit?.at ?? 0) > (this.#round?.orderedAt ?? 0);
     if (!this.awaitsMembers) this.#round = undefined;
     else if (!this.#round || isNewEdit)
       this.#round = { orderedAt: now, startedAt: this.running.size > 0 ? now : undefined };
@@ -92,9 +90,11 @@ export class ParentWork {
     if (this.#round) this.#round.answeredAt = now;
   }
 
-  isUrgent(now: number): boolean {
-    if (this.editedAt === undefined) return false;
-    return now - this.editedAt < FRESH.milliseconds || this.edits.count - this.#editNumber < FRESH.edits;
+  urgency(now: number): Urgency {
+    const { edit } = this;
+    if (!edit) return 'routine';
+    if (edit.standsOut) return 'first';
+    return now - edit.at < FRESH.milliseconds || this.edits.count - edit.number < FRESH.edits ? 'fresh' : 'routine';
   }
 
   get isIdle(): boolean {

@@ -4,6 +4,7 @@ import type { Settings } from '../api/config.js';
 import { sameJson } from '../api/json.js';
 import { Fleet } from '../fleet/fleet.js';
 import { Lane } from '../fleet/lane.js';
+import { laneWidth } from '../fleet/lane-width.js';
 import type { Member } from '../fleet/member.js';
 import type { Client } from '../kube/client.js';
 import { pause, type Clock } from '../kube/clock.js';
@@ -22,7 +23,6 @@ import type { Metrics } from './metrics.js';
 import { PendingRemovals, Revisions, type RecordsOptions, type Subject } from './records.js';
 import { Types } from './types.js';
 
-const HOST_WIDTH = 32;
 const GATHER = { least: 20, perMember: 5 };
 const DRAIN = { poll: 20, limit: 1000 };
 
@@ -54,7 +54,7 @@ export class Session implements Context {
   readonly revisions: Revisions;
   readonly hostLane: Lane;
   readonly statusLane: Lane;
-  readonly burst = new Burst();
+  readonly burst: Burst;
   readonly #enrolled = new Map<string, Enrolled>();
   readonly #reporter: ClusterReporter;
   readonly #sweeper: Chores;
@@ -68,8 +68,9 @@ export class Session implements Context {
     [this.host, this.clock, this.log, this.metrics, this.settings] = [host, clock, log, metrics, settings];
     this.federation = federationOf(options.federationId, namespace, settings);
     this.events = new Events(host, (error) => log.debug({ cause: messageOf(error) }, 'could not write an event'));
-    this.hostLane = new Lane(clock, () => HOST_WIDTH);
-    this.statusLane = new Lane(clock, () => this.burst.statusWidth(clock.now()));
+    this.hostLane = new Lane(clock, () => laneWidth(host.roundTrip));
+    this.burst = new Burst(clock);
+    this.statusLane = new Lane(clock, () => this.burst.statusWidth);
     this.#reporter = new ClusterReporter(this, () => this.#types);
     const onError = (_: string, error: unknown): void => this.warn('could not drop a pending removal', error);
     this.#sweeper = new Chores({
@@ -110,6 +111,10 @@ export class Session implements Context {
 
   gatherTime(): number {
     return GATHER.least + GATHER.perMember * this.#enrolled.size;
+  }
+
+  weighRelabel(member: string): void {
+    this.#reporter.chores.add(member);
   }
 
   warn(what: string, error: unknown, fields?: object): void {

@@ -10,17 +10,26 @@ import { isKind, NAMESPACES } from '../api/resources.js';
 import { LONGEST_RETRY, type Cancel } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import type { Copy } from '../plan/copy.js';
-import { concerns } from '../plan/concern.js';
+import { concernedBy, concerns } from '../plan/concern.js';
+import { isMovedByRelabel } from '../plan/holds.js';
 import type { PlacementInput } from '../plan/placement.js';
 import { plan } from '../plan/plan.js';
-import { earliest, type MemberFacts, type Site, type Situation, type SyncedType } from '../plan/situation.js';
+import {
+  earliest,
+  type MemberFacts,
+  type Site,
+  type Situation,
+  type SituationWithParent,
+  type SyncedType,
+} from '../plan/situation.js';
 import type { Context, Enrolled, Neighbours } from './context.js';
 import { Dispatch } from './dispatch.js';
+import { Edits, FRESH } from './edits.js';
 import { HostWriter } from './host-writer.js';
 import type { ReconcileResult } from './metrics.js';
 import { Outpost, type OutpostListener } from './outpost.js';
 import { wasEdited } from './parent-cache.js';
-import { FRESH, ParentWork } from './parent-work.js';
+import { ParentWork } from './parent-work.js';
 import { WorkQueue } from './work-queue.js';
 
 const LARGE_FLEET = 50;
@@ -37,13 +46,14 @@ export class TypeSync implements OutpostListener {
   readonly queue: WorkQueue;
   readonly outposts = new Map<string, Outpost>();
   readonly #work = new Map<string, ParentWork>();
-  readonly #edits = { count: 0 };
+  readonly #edits = new Edits();
   readonly #writer: HostWriter;
   readonly #isNamespaces: boolean;
   readonly #dispatch: Dispatch;
   /** Members whose readiness or access changed, in a fleet so large that such changes are gathered. */
   readonly #stirred = new Set<string>();
   #cancelStir?: Cancel;
+  #byName?: Outpost[];
 
   constructor(readonly options: TypeSyncOptions) {
     const { context, type } = options;
@@ -81,8 +91,8 @@ export class TypeSync implements OutpostListener {
     const unanswered = [...this.options.parents.values()]
       .filter(({ metadata, status }) => status?.observedGeneration !== metadata.generation)
       .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
-    for (const { metadata } of unanswered.slice(-FRESH.edits))
-      this.#workOn(keyOf(metadata)).edited(this.options.context.clock.now());
+    for (const parent of unanswered.slice(-FRESH.edits))
+      this.#workOn(keyOf(parent.metadata)).edited(parent, this.options.context.clock.now());
     for (const key of this.#keys()) this.replan(key);
   }
 
@@ -92,24 +102,25 @@ export class TypeSync implements OutpostListener {
   }
 
   parentChanged(key: string, current: Parent | undefined, previous: Parent | undefined): void {
-    if (!this.options.parents.synced) return;
     if (!wasEdited(current, previous)) return this.#again(key);
-    if (current) this.#workOn(key).edited(this.options.context.clock.now());
+    if (current) this.#workOn(key).edited(current, this.options.context.clock.now());
     this.replan(key);
   }
 
   /** `enrolled` is undefined if the member was unregistered. */
   memberChanged(name: string, enrolled: Enrolled | undefined): void {
     const outpost = this.outposts.get(name);
-    const before = outpost?.enrolled.facts;
+    const before = outpost?.enrolled;
+    this.#byName = undefined;
     if (!enrolled) {
       outpost?.stop();
       this.outposts.delete(name);
     } else if (outpost) outpost.update(enrolled);
     else this.outposts.set(name, new Outpost(enrolled, { ...this.options, listener: this }));
     const steering = (facts?: MemberFacts): unknown => facts && { ...facts, readiness: undefined, since: undefined };
-    if (sameJson(steering(before), steering(enrolled?.facts))) this.#stir(name);
-    else this.#replanFor([before, enrolled?.facts].filter((facts) => !!facts));
+    const isSteered = !sameJson(steering(before?.facts), steering(enrolled?.facts));
+    if (isSteered) this.#replanWhere(concernedBy([before?.facts, enrolled?.facts]));
+    if (!isSteered || before?.client !== enrolled?.client) this.#stir(name);
   }
 
   namespaceAppeared(member: string, namespace: string): void {
@@ -128,7 +139,7 @@ export class TypeSync implements OutpostListener {
     // The end of the request under way asks for a reconcile anyway.
     if (outpost.isBusy(copyKey)) return;
     const drifted = !current || (previous && (current.fields !== previous.fields || current.hash !== previous.hash));
-    if (drifted) this.queue.add(key, true);
+    if (drifted) this.queue.add(key, 'fresh');
     else this.queue.addAt(key, context.clock.now() + context.gatherTime());
   }
 
@@ -146,13 +157,26 @@ export class TypeSync implements OutpostListener {
 
   sites(key: string): Site[] {
     const copyKey = this.#copyKey(key);
-    return this.options.context.roster().flatMap(({ facts }) => this.outposts.get(facts.name)?.site(copyKey) ?? []);
+    this.#byName ??= this.options.context.roster().flatMap(({ facts }) => this.outposts.get(facts.name) ?? []);
+    return this.#byName.map((outpost) => outpost.site(copyKey));
   }
 
   /** Whether all that planning reads has been listed. Until then, what is missing is unknown, not gone. */
   get isInformed(): boolean {
-    const { parents, neighbours, type } = this.options;
-    return parents.synced && (!type.target.namespaced || !!neighbours.namespaces());
+    return this.options.parents.synced && this.#knowsNamespaces;
+  }
+
+  get #knowsNamespaces(): boolean {
+    const { neighbours, type } = this.options;
+    return !type.target.namespaced || !!neighbours.namespaces();
+  }
+
+  /** An edit that is seen while the type is being listed need not wait for the other parents. */
+  #mayPlan(key: string): boolean {
+    const { parents } = this.options;
+    if (parents.state.phase !== 'starting') return this.isInformed;
+    const parent = parents.get(key);
+    return !!parent && !parent.metadata.deletionTimestamp && this.#knowsNamespaces;
   }
 
   #keys(): Set<string> {
@@ -160,6 +184,7 @@ export class TypeSync implements OutpostListener {
     const subjects = [...context.removals.subjects(), ...context.revisions.subjects()];
     return new Set([
       ...parents.keys(),
+      ...this.#work.keys(),
       ...subjects.filter((subject) => subject.type === type.name).map(({ key }) => key),
     ]);
   }
@@ -171,7 +196,7 @@ export class TypeSync implements OutpostListener {
       const states = [...this.#stirred].flatMap((name) => this.outposts.get(name)?.enrolled.facts ?? []);
       this.#stirred.clear();
       this.#cancelStir = undefined;
-      this.#replanFor(states);
+      this.#replanWhere((input) => states.some((facts) => concerns(input, facts)));
     };
     this.#stirred.add(member);
     if (this.outposts.size < LARGE_FLEET) replan();
@@ -179,13 +204,13 @@ export class TypeSync implements OutpostListener {
   }
 
   /** A member's change costs work only for the parents that it concerns. */
-  #replanFor(states: MemberFacts[]): void {
+  #replanWhere(isConcerned: (input: PlacementInput) => boolean): void {
     const { parents, context, type } = this.options;
     for (const key of this.#keys()) {
       const parent = parents.get(key);
       const owes = context.removals.about({ type: type.name, key }).length > 0;
       const input = parent && this.placementInput(parent);
-      if (!input || owes || states.some((facts) => concerns(input, facts))) this.replan(key);
+      if (!input || owes || isConcerned(input)) this.replan(key);
     }
   }
 
@@ -196,7 +221,7 @@ export class TypeSync implements OutpostListener {
   }
 
   #again(key: string): void {
-    this.queue.add(key, this.#work.get(key)?.isUrgent(this.options.context.clock.now()));
+    this.queue.add(key, this.#work.get(key)?.urgency(this.options.context.clock.now()));
   }
 
   #reconcileSafely(key: string): void {
@@ -205,7 +230,7 @@ export class TypeSync implements OutpostListener {
     const began = clock.now();
     let result: ReconcileResult = 'not_synced';
     try {
-      if (this.isInformed) result = this.#reconcile(key);
+      if (this.#mayPlan(key)) result = this.#reconcile(key);
     } catch (error) {
       result = 'error';
       log.error({ controller, key, err: error }, 'planning failed');
@@ -223,6 +248,7 @@ export class TypeSync implements OutpostListener {
     const situation = this.#observe(key, work);
     const { parent } = situation;
     const decided = plan(situation);
+    if (parent) this.#noticeRelabels({ ...situation, parent });
 
     this.#dispatch.send(key, this.#copyKey(key), work, decided.copies);
     const recordAt = this.#writer.record(key, work, parent, decided.host);
@@ -231,7 +257,7 @@ export class TypeSync implements OutpostListener {
     const reportAt = this.#writer.report(key, work, recording ? undefined : parent, decided);
     const wakeAt = earliest([decided.wakeAt, recordAt, reportAt]);
     // Later writes, to a member that was away, are no measure of how fast this edit spread.
-    if (!decided.provisional && !recording) work.editedAt = undefined;
+    if (!decided.provisional && !recording) work.edit = undefined;
     if (wakeAt !== undefined) this.queue.addAt(key, wakeAt);
 
     if (!parent && situation.removals.length === 0 && decided.host.length === 0 && work.isIdle) {
@@ -239,6 +265,11 @@ export class TypeSync implements OutpostListener {
       for (const outpost of this.outposts.values()) outpost.release(this.#copyKey(key));
     }
     return wakeAt === undefined ? 'success' : 'needs_recheck';
+  }
+
+  #noticeRelabels(situation: SituationWithParent): void {
+    for (const { member } of situation.sites)
+      if (!member.relabelHeld && isMovedByRelabel(situation, member)) this.options.context.weighRelabel(member.name);
   }
 
   #copyKey(key: string): string {
@@ -251,6 +282,7 @@ export class TypeSync implements OutpostListener {
     const { context, parents, type } = this.options;
     const parent = parents.get(key);
     const subject = { type: type.name, key };
+    const now = context.clock.now();
     return {
       ...(parent ? this.placementInput(parent) : { federation: context.federation, type }),
       name: nameOfKey(key),
@@ -258,7 +290,8 @@ export class TypeSync implements OutpostListener {
       removals: context.removals.about(subject),
       revisions: context.revisions.about(subject),
       typeRemoved: work.typeCheck?.uid === parent?.metadata.uid ? work.typeCheck?.removed : undefined,
-      now: context.clock.now(),
+      urgent: work.urgency(now) !== 'routine',
+      now,
     };
   }
 }

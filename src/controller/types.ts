@@ -186,13 +186,15 @@ export class Types implements Neighbours {
       this.#reporter.chores.add(type.name);
       this.listener.onState(what, state);
     };
-    const parents = new Informer({
+    const parents: Informer<Parent> = new Informer({
       client: context.host,
       resource: type.parent,
       selection: { namespace: scopeOf(context) },
       reduce: cachedParent,
-      onChange: (key, current, previous) => {
-        served.sync?.parentChanged(key, current, previous);
+      eager: true,
+      onChange: (key, current, previous, listed) => {
+        // What the first list finds is no news, and is planned all at once.
+        if (!listed || parents.synced) served.sync?.parentChanged(key, current, previous);
         this.#review(type, key);
         if (!governs || !this.namespaces() || !governanceChanged(current, previous)) return;
         const { name } = nameOfKey(key);

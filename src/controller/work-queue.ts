@@ -1,5 +1,5 @@
 /** Runs a synchronous reconcile for each key that asks for one, in slices, so that I/O and the lease are never starved. */
-import { Backlog } from '../fleet/backlog.js';
+import { Backlog, type Urgency } from '../fleet/backlog.js';
 import type { Cancel, Clock } from '../kube/clock.js';
 
 const SLICE = 5;
@@ -20,9 +20,9 @@ export class WorkQueue {
     return this.#waiting.size;
   }
 
-  add(key: string, urgent = false): void {
+  add(key: string, urgency: Urgency = 'routine'): void {
     if (this.#stopped) return;
-    this.#waiting.put(key, key, urgent);
+    this.#waiting.put(key, key, urgency);
     this.#cancelSlice ??= this.clock.after(0, this.#runSlice);
   }
 

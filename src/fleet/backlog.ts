@@ -1,15 +1,18 @@
 /**
- * Waiting work, at most one item a key. Turns alternate between the newest urgent item and the oldest item of all, so
+ * Waiting work, at most one item a key. Turns alternate between the most urgent item and the oldest item of all, so
  * a fresh edit overtakes any backlog and nothing starves.
  */
+
+/** Of equally urgent items, the newest goes first. */
+export type Urgency = 'first' | 'fresh' | 'routine';
 
 const MOST_URGENT = 4096;
 
 export class Backlog<T> {
   readonly #items = new Map<string, T>();
-  // Both may name keys that have been taken or dropped; those are skipped.
+  // These may name keys that have been taken or dropped; those are skipped.
   #arrivals: string[] = [];
-  #urgent: string[] = [];
+  #urgent: Record<'first' | 'fresh', string[]> = { first: [], fresh: [] };
   #next = 0;
   #urgentTurn = false;
 
@@ -18,11 +21,12 @@ export class Backlog<T> {
   }
 
   /** Replaces what waits under that key. Returns whether the key is new. */
-  put(key: string, item: T, urgent: boolean): boolean {
+  put(key: string, item: T, urgency: Urgency): boolean {
     const isNew = !this.#items.has(key);
     this.#items.set(key, item);
     if (isNew) this.#arrivals.push(key);
-    if (urgent && this.#urgent.push(key) > MOST_URGENT) this.#urgent = this.#urgent.slice(MOST_URGENT / 2);
+    if (urgency !== 'routine' && this.#urgent[urgency].push(key) > MOST_URGENT)
+      this.#urgent[urgency].splice(0, MOST_URGENT / 2);
     return isNew;
   }
 
@@ -32,13 +36,14 @@ export class Backlog<T> {
 
   clear(): void {
     this.#items.clear();
-    [this.#arrivals, this.#urgent, this.#next] = [[], [], 0];
+    [this.#arrivals, this.#urgent, this.#next] = [[], { first: [], fresh: [] }, 0];
   }
 
   take(): T | undefined {
     this.#urgentTurn = !this.#urgentTurn;
     while (this.#items.size > 0) {
-      const key = (this.#urgentTurn ? this.#urgent.pop() : undefined) ?? this.#oldest();
+      const { first, fresh } = this.#urgent;
+      const key = (this.#urgentTurn ? (first.pop() ?? fresh.pop()) : undefined) ?? this.#oldest();
       const item = this.#items.get(key);
       if (item === undefined) continue;
       this.drop(key);

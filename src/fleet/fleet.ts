@@ -8,14 +8,10 @@ import { Informer, withoutManagedFields, type InformerState } from '../kube/info
 import { tokenIn } from './endpoint.js';
 import { Member, type MemberOptions } from './member.js';
 
-const WIDEST_LANE = 32;
-const NARROWEST_LANE = 2;
-/** Each request under way holds a connection, so lanes narrow as the fleet grows. */
-const REQUESTS_IN_ALL = 400;
 /** Members connect one after another. A thousand handshakes at once would time out their own probes, and the lease. */
 const CONNECT_INTERVAL = 2;
 
-export interface FleetOptions extends Omit<MemberOptions, 'onProbed' | 'laneWidth' | 'turn'> {
+export interface FleetOptions extends Omit<MemberOptions, 'onProbed' | 'fleetSize' | 'turn'> {
   host: Client;
   namespace: string;
   /** An earlier leader may have left writes under way. */
@@ -112,11 +108,10 @@ export class Fleet {
     if (!cluster) return;
     let member = this.get(cluster.metadata.name);
     if (!member) {
-      const laneWidth = (): number =>
-        Math.max(NARROWEST_LANE, Math.min(WIDEST_LANE, Math.floor(REQUESTS_IN_ALL / (this.#members.size + 1))));
+      const fleetSize = (): number => this.#members.size;
       const turn = (): Promise<void> =>
         (this.#turn = this.#turn.then(() => pause(this.options.clock, CONNECT_INTERVAL)));
-      member = new Member(cluster, { ...this.options, laneWidth, turn, onProbed: (probed) => this.#changed(probed) });
+      member = new Member(cluster, { ...this.options, fleetSize, turn, onProbed: (probed) => this.#changed(probed) });
       if (this.#loaded ? this.#leftInDoubt : this.options.inheritsLateWrites) member.lateWrites.suspect();
       this.#members.set(member.name, member);
     }

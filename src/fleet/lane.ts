@@ -1,7 +1,7 @@
 /** The requests waiting for one cluster. It narrows when the cluster pushes back, and widens again as it recovers. */
 import type { Cancel, Clock } from '../kube/clock.js';
 import { hasStatus } from '../kube/errors.js';
-import { Backlog } from './backlog.js';
+import { Backlog, type Urgency } from './backlog.js';
 
 /** It must not reject. */
 export type Job = () => Promise<void>;
@@ -39,9 +39,9 @@ export class Lane {
   }
 
   /** Newer work replaces work under the same key that has not started. No job starts before this returns. */
-  put(key: string, job: Job, urgent = false): void {
+  put(key: string, job: Job, urgency: Urgency = 'routine'): void {
     if (this.#closed) return;
-    this.#waiting.put(key, job, urgent);
+    this.#waiting.put(key, job, urgency);
     if (this.#running < this.concurrency) void this.#work();
   }
 

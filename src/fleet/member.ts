@@ -8,6 +8,7 @@ import { messageOf } from '../kube/errors.js';
 import type { Connect } from '../kube/transport.js';
 import { endpointOf, tokenFault } from './endpoint.js';
 import { Lane } from './lane.js';
+import { laneWidth } from './lane-width.js';
 import { LateWrites } from './late-writes.js';
 import { advance, probe, type Description, type Finding, type Streak } from './probe.js';
 
@@ -19,7 +20,7 @@ export interface MemberOptions {
   connect: Connect;
   mayWrite: () => boolean;
   health: () => Settings['health'];
-  laneWidth: () => number;
+  fleetSize: () => number;
   /** Resolves when it may open its first connection. */
   turn: () => Promise<void>;
   /** Its finding or description changed. */
@@ -43,7 +44,7 @@ export class Member {
     public cluster: KubeFedCluster,
     private readonly options: MemberOptions,
   ) {
-    this.lane = new Lane(options.clock, options.laneWidth);
+    this.lane = new Lane(options.clock, () => laneWidth(this.#client?.roundTrip ?? 0, options.fleetSize()));
   }
 
   get name(): string {

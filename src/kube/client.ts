@@ -95,6 +95,8 @@ interface Write {
 
 export class Client {
   readonly clock: Clock;
+  /** The time of the quickest answer so far, which tells how far away the server is. */
+  roundTrip = Infinity;
   readonly #mayWrite: () => boolean;
   readonly #inFlight = new Set<(reason: string) => void>();
 
@@ -126,13 +128,14 @@ export class Client {
   async *pages<T extends KubeObject = Unstructured>(
     resource: Resource,
     selection: Selection = {},
-    signal?: AbortSignal,
+    { signal, firstPageSize = PAGE_SIZE }: { signal?: AbortSignal; firstPageSize?: number } = {},
   ): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
     const accept = metadataOnly ? metadataAs('PartialObjectMetadataList') : JSON_TYPE;
     let next: string | undefined;
     do {
-      const path = pathOf(resource, { namespace }, { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next });
+      const limit = next ? PAGE_SIZE : firstPageSize;
+      const path = pathOf(resource, { namespace }, { labelSelector, fieldSelector, limit, continue: next });
       const page = parseJson(await this.text(path, { accept, signal })) as Page<T>;
       page.items ??= [];
       yield page;
@@ -297,6 +300,7 @@ export class Client {
       exchange.response.then(
         ({ status, text, retryAfter }) => {
           finish();
+          if (!onLine) this.roundTrip = Math.min(this.roundTrip, this.clock.now() - heardAt);
           if (status >= 200 && status < 300) resolve(text);
           else reject(new ApiError(status, text, Number(retryAfter) * 1000 || undefined));
         },

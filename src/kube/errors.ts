@@ -59,6 +59,12 @@ export function mayStillLand(error: unknown): boolean {
   return hasStatus(error, 502, 503, 504) || (hasStatus(error, 500) && /time(d )?out|deadline/i.test(error.message));
 }
 
+/** Annotations past their limit are invalid, and etcd's own limit shows as a fault of the server. */
+export function isTooLarge(error: unknown): boolean {
+  if (hasStatus(error, 422)) return !!error.details.causes?.some(({ reason }) => reason === 'FieldValueTooLong');
+  return hasStatus(error, 413) || (hasStatus(error, 500) && /too large|larger than max/.test(error.message));
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);

@@ -4,6 +4,7 @@
  * It lists again after anything but an orderly end of the watch, because a server that went away may come back with
  * other data. What a caller learns from its own requests can be fed in, and is never undone by an older event.
  */
+import { interned } from '../api/interned.js';
 import { keyOf, nameOfKey, type KubeObject, type Resource, type Unstructured } from '../api/objects.js';
 import type { Client, Selection, WatchEvent } from './client.js';
 import { backoff, pause } from './clock.js';
@@ -24,8 +25,10 @@ export interface InformerOptions<T> {
   selection?: Selection;
   /** What to keep of an object. */
   reduce(object: Unstructured, previous: T | undefined): T;
-  /** On a deletion, `previous` is the object's last state. */
-  onChange?(key: string, current: T | undefined, previous: T | undefined): void;
+  /** Take in changes already while the first list is being read. */
+  eager?: boolean;
+  /** On a deletion, `previous` is the object's last state. `listed` is set if the change was found by a list. */
+  onChange?(key: string, current: T | undefined, previous: T | undefined, listed?: true): void;
   onState?(state: InformerState): void;
 }
 
@@ -33,6 +36,9 @@ interface Entry<T> {
   value: T;
   version: number;
 }
+
+/** A thousand members hold copies under the same keys. */
+const sharedKey = interned((key) => key);
 
 const versionOf = (object: KubeObject): number => Number(object.metadata.resourceVersion);
 
@@ -132,7 +138,8 @@ export class Informer<T> {
     while (!signal.aborted) {
       let listedAt: number | undefined;
       try {
-        await this.#list();
+        const ahead = this.options.eager && this.state.phase === 'starting' ? new AbortController() : undefined;
+        await this.#list(ahead?.signal).finally(() => ahead?.abort());
         [listedAt, failingSince] = [clock.now(), undefined];
         this.#enter({ phase: 'synced' });
         while (!signal.aborted) await this.#watch();
@@ -155,16 +162,21 @@ export class Informer<T> {
     this.options.onState?.(state);
   }
 
-  async #list(): Promise<void> {
+  /** With `ahead`, changes are watched for until that signal. */
+  async #list(ahead?: AbortSignal): Promise<void> {
     const { client, resource, selection } = this.options;
     const fed = (this.#fedWhileListing = new Set());
     const listed = new Map<string, Entry<T>>();
     const forgottenBefore = new Map(this.#forgotten);
     let version = '0';
-    for await (const page of client.pages(resource, selection, this.#stopping.signal)) {
+    // A page of one tells soonest where to watch from.
+    const firstPageSize = ahead && 1;
+    for await (const page of client.pages(resource, selection, { signal: this.#stopping.signal, firstPageSize })) {
+      const isFirstOfMany = version === '0' && !!page.metadata.continue;
       version = page.metadata.resourceVersion;
+      if (ahead && isFirstOfMany) this.#watchAhead(version, ahead);
       for (const object of page.items) {
-        const key = keyOf(object.metadata);
+        const key = sharedKey(keyOf(object.metadata));
         const known = this.#entries.get(key);
         const unchanged = known?.version === versionOf(object) && Number(version) >= Number(this.#watched);
         listed.set(key, unchanged ? known : this.#entryOf(object, known));
@@ -182,10 +194,20 @@ export class Informer<T> {
     const before = this.#entries;
     [this.#entries, this.#watched, this.#fedWhileListing] = [listed, version, undefined];
     if (this.#stopping.signal.aborted) return;
-    for (const [key, { value }] of before) if (!listed.has(key)) this.options.onChange?.(key, undefined, value);
+    for (const [key, { value }] of before) if (!listed.has(key)) this.options.onChange?.(key, undefined, value, true);
     for (const [key, entry] of listed) {
-      if (before.get(key) !== entry) this.options.onChange?.(key, entry.value, before.get(key)?.value);
+      if (before.get(key) !== entry) this.options.onChange?.(key, entry.value, before.get(key)?.value, true);
     }
+  }
+
+  /** Nothing depends on it: the watch that follows the list reports the same changes, and the deletions too. */
+  #watchAhead(resourceVersion: string, signal: AbortSignal): void {
+    const { client, resource, selection = {} } = this.options;
+    const options = { resourceVersion, timeoutSeconds: WATCH_SECONDS, silenceLimit: SILENCE_LIMIT, signal };
+    const onEvent = ({ type, object }: WatchEvent): void => {
+      if (type === 'ADDED' || type === 'MODIFIED') this.observe(object);
+    };
+    client.watch(resource, selection, options, onEvent).catch(() => {});
   }
 
   async #watch(): Promise<void> {
@@ -217,7 +239,7 @@ export class Informer<T> {
     if ((known && known.version >= versionOf(object)) || this.#isForgotten(key, object)) return;
     this.#forgotten.delete(key);
     const entry = this.#entryOf(object, known);
-    this.#entries.set(key, entry);
+    this.#entries.set(known ? key : sharedKey(key), entry);
     this.options.onChange?.(key, entry.value, known?.value);
   }
 

@@ -13,7 +13,7 @@ const ONLY_CREATE = '1';
 
 export function bodyOf({ desired, owner, copy }: ApplyAction, anchorUID?: string): Body {
   const { object, resource, hash, retained } = desired;
-  const created = isKind(resource, NAMESPACES) && (copy?.created ?? true);
+  const created = isKind(resource, NAMESPACES) && (!copy || copy.created);
   const metadata = {
     ...object.metadata,
     annotations: {

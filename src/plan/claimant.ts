@@ -1,4 +1,5 @@
 /** A live parent's claim on its copy in one member, and the part of its entry that must never be lost. */
+import { withDefined } from '../api/json.js';
 import { formatOwner } from '../api/marks.js';
 import type { ClusterEntry } from '../api/parent.js';
 import { entryOf } from './ledger.js';
@@ -31,5 +32,7 @@ export function copyUidAt(situation: SituationWithParent, site: Site): string | 
 export function withEvidence(situation: SituationWithParent, site: Site, entry: ClusterEntry): ClusterEntry {
   const uid = copyUidAt(situation, site);
   const { ran, revision } = entryOf(situation.parent, site.member.name) ?? {};
-  return { ran, revision, ...entry, uid, mayHoldCopy: uid ? undefined : true };
+  const whole = { ran, revision, ...entry, uid, mayHoldCopy: uid ? undefined : true };
+  // The status is cached as it is written, with an entry for each copy.
+  return withDefined<ClusterEntry>({ name: entry.name, uid }, whole);
 }

@@ -15,7 +15,7 @@ import { placementProblem, verdictOn } from './placement.js';
 import { Problem } from './problem.js';
 import { planRemoval, type Removal } from './removal.js';
 import { earliest, referenceOf, type Plan, type Site, type SituationWithParent } from './situation.js';
-import { statusOf } from './status.js';
+import { statusOf, withLazyStatus } from './status.js';
 
 const DEFAULT_TIMEOUT = 5 * 60_000;
 /**
@@ -125,17 +125,15 @@ export function planDeletion(situation: SituationWithParent): Plan {
     if (step.action && mayAct) plan.copies.push(step.action);
   }
   const problem = deletionProblem(parent);
-  const until = deadline < 8e15 ? `until ${timestamp(deadline)}` : 'with no timeout';
-  const names = awaited.map(({ site }) => site.member.name).join(', ');
-  const message = `${problem ? `${problem.message}. ` : ''}Waiting ${until} for ${names}`;
-  const clusters = open.map(({ site, step }) => entryFor(situation, site, step));
-  return {
-    ...plan,
-    status: statusOf(situation, {
-      clusters,
+  const provisional = !problem && awaited.some(({ step }) => step.provisional);
+  const wakeAt = earliest([plan.wakeAt, deadline, ...open.map(({ step }) => step.wakeAt)]);
+  return withLazyStatus({ ...plan, provisional, wakeAt }, () => {
+    const until = deadline < 8e15 ? `until ${timestamp(deadline)}` : 'with no timeout';
+    const names = awaited.map(({ site }) => site.member.name).join(', ');
+    const message = `${problem ? `${problem.message}. ` : ''}Waiting ${until} for ${names}`;
+    return statusOf(situation, {
+      clusters: open.map(({ site, step }) => entryFor(situation, site, step)),
       verdict: { reason: 'Deleting', message, stalled: given instanceof Problem },
-    }),
-    provisional: !problem && awaited.some(({ step }) => step.provisional),
-    wakeAt: earliest([plan.wakeAt, deadline, ...open.map(({ step }) => step.wakeAt)]),
-  };
+    });
+  });
 }

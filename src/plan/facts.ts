@@ -1,6 +1,7 @@
 /** Reads the host's own objects as the facts that planning needs. */
 import type { KubeFedCluster } from '../api/cluster.js';
 import type { Settings } from '../api/config.js';
+import { sameJson } from '../api/json.js';
 import { qualifiedPlural } from '../api/objects.js';
 import { isKind, NAMESPACES, SERVICES } from '../api/resources.js';
 import { federatedTypeOf, resourceOf, type TypeConfig } from '../api/type-config.js';
@@ -45,11 +46,13 @@ export function memberFactsOf(
   changedAt: number,
 ): MemberFacts {
   const recorded = status?.conditions?.find(({ type }) => type === 'Ready');
+  const { labels = {} } = metadata;
   const agrees = recorded?.lastTransitionTime && (recorded.status === 'True') === (readiness === 'ready');
   return {
     name: metadata.name,
-    labels: metadata.labels ?? {},
-    settledLabels: status?.settledLabels,
+    labels,
+    // Planning compares the two for each copy, which costs nothing if they are one object.
+    settledLabels: sameJson(status?.settledLabels, labels) ? labels : status?.settledLabels,
     relabelHeld: !!status?.heldRemovals,
     suspended: !!spec.suspend,
     readiness,

@@ -1,10 +1,12 @@
 /** Removals that wait for a person, because a slip in a selector or a label could have caused them. */
 import { digest } from '../api/digest.js';
+import { sameJson } from '../api/json.js';
 import { listIn } from '../api/marks.js';
 import { APPROVED_REMOVALS, PROTECT } from '../api/names.js';
 import type { Parent } from '../api/parent.js';
 import { isDataKind } from './kinds.js';
 import { mayHoldCopy } from './ledger.js';
+import type { Identity } from './overrides.js';
 import { placementProblem, verdictOn, type PlacementInput, type Verdict } from './placement.js';
 import type { MemberFacts } from './situation.js';
 
@@ -64,6 +66,23 @@ export function isLostByRelabel(input: PlacementInput, member: MemberFacts): boo
   const { parent } = input;
   if (!mayHoldCopy(parent, member.name) || parent.metadata.deletionTimestamp || isProtected(parent)) return false;
   return !placementProblem(input) && isByRelabel(input, member) && !isApproved(parent, member);
+}
+
+/**
+ * Whether the parent is placed otherwise by a member's labels than by its settled ones. Until that is so for some
+ * parent, the settled labels guard as well as the new ones would, and are not worth a write.
+ */
+export function isMovedByRelabel(input: PlacementInput, member: MemberFacts): boolean {
+  const { name, labels, settledLabels } = member;
+  if (!settledLabels || sameJson(labels, settledLabels) || placementProblem(input)) return false;
+  const isSelected = (identity: Identity): boolean => verdictOn(input, identity) === 'selected';
+  return isSelected(member) !== isSelected({ name, labels: settledLabels });
+}
+
+/** Whether the controller has yet to let a member's labels through, or to hold them. */
+export function awaitsWeighing(placements: PlacementInput[], member: MemberFacts): boolean {
+  if (member.relabelHeld) return false;
+  return !member.settledLabels || placements.some((input) => isMovedByRelabel(input, member));
 }
 
 /** Once a relabel is held, it stays held until nothing is left to lose. */

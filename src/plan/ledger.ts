@@ -1,13 +1,15 @@
 /** The members that may hold a copy of a parent. A member is recorded before the first write to it. */
+import { interned } from '../api/interned.js';
 import { listIn } from '../api/marks.js';
 import { APPROVED_REMOVALS, LEDGER, SYNC_FINALIZER } from '../api/names.js';
 import type { ClusterEntry, Parent, ParentStatus } from '../api/parent.js';
 import { memoized } from './memoized.js';
 import type { HostAction, MetadataPatch } from './situation.js';
 
-export const ledgerOf = memoized(
-  (parent: Parent): ReadonlySet<string> => new Set(listIn(parent.metadata.annotations?.[LEDGER])),
-);
+// Most parents have the same ledger as many others.
+const membersIn = interned((ledger): ReadonlySet<string> => new Set(listIn(ledger)));
+
+export const ledgerOf = memoized((parent: Parent) => membersIn(parent.metadata.annotations?.[LEDGER] ?? ''));
 
 const entriesByName = memoized((status: ParentStatus) => new Map(status.clusters?.map((entry) => [entry.name, entry])));
 
@@ -36,7 +38,7 @@ export function record(parent: Parent, members: string[], approvals: string[]): 
   if (!hasFinalizer(parent)) metadata.finalizers = [...finalizers, SYNC_FINALIZER];
   for (const [key, items] of [[LEDGER, members] as const, [APPROVED_REMOVALS, approvals] as const]) {
     const text = items.toSorted().join(',');
-    if (text !== listIn(current[key]).sort().join(','))
+    if (text !== current[key] && text !== listIn(current[key]).sort().join(','))
       metadata.annotations = { ...metadata.annotations, [key]: text || null };
   }
   return (metadata.finalizers ?? metadata.annotations) ? [{ do: 'record', metadata }] : [];

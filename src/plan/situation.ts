@@ -39,6 +39,7 @@ export interface MemberFacts {
 
 /** Whether a member's copies of this type can be seen and written. */
 export type Access =
+  /** Until it has been listed, only what direct answers showed is known. */
   | { state: 'starting' }
   | { state: 'open' }
   | { state: 'closed'; status: string; message: string }
@@ -107,6 +108,8 @@ export interface Situation {
   schedule?: Schedule | 'undecided';
   /** For a terminating parent, from a fresh read: whether it is only going because its CRD is. */
   typeRemoved?: boolean;
+  /** It was just edited, so its copies are read one by one in members that are still being listed. */
+  urgent?: boolean;
   now: number;
 }
 

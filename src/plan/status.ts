@@ -7,7 +7,7 @@ import { clipped, MAX_MESSAGE } from './limits.js';
 import type { Problem } from './problem.js';
 import { withinShare } from './remote-status.js';
 import { splitOf } from './schedule.js';
-import type { SituationWithParent } from './situation.js';
+import type { Plan, SituationWithParent } from './situation.js';
 
 /** All messages of one status share this many characters, so that it fits at the largest fleet. */
 const MESSAGE_BUDGET = 100_000;
@@ -102,5 +102,19 @@ export function statusOf(situation: SituationWithParent, report: Report): Parent
     readyReplicas: counted?.some(({ replicas }) => replicas !== undefined)
       ? `${sum('readyReplicas')}/${sum('replicas')}`
       : undefined,
+  };
+}
+
+/** Most plans are outdated before their status is worth a write, so it is worked out when it is first read. */
+export function withLazyStatus({ copies, host, provisional, wakeAt }: Plan, compute: () => ParentStatus): Plan {
+  let status: ParentStatus | undefined;
+  return {
+    copies,
+    host,
+    provisional,
+    wakeAt,
+    get status() {
+      return (status ??= compute());
+    },
   };
 }

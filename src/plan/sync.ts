@@ -1,18 +1,18 @@
 /** A live parent: a copy in each targeted member, and none elsewhere. */
 import { listIn } from '../api/marks.js';
 import { APPROVED_REMOVALS } from '../api/names.js';
-import type { ClusterEntry, RolloutStatus } from '../api/parent.js';
+import type { ClusterEntry, ParentStatus, RolloutStatus } from '../api/parent.js';
 import { choose, quorumSince } from './choice.js';
 import { withEvidence } from './claimant.js';
 import { deletionProblem } from './deletion.js';
 import { deliver, standStill, type Delivery } from './delivery.js';
 import { ledgerOf, mayHoldCopy, record } from './ledger.js';
-import { MAX_TARGETED } from './limits.js';
+import { MAX_NAME_CHARACTERS, MAX_TARGETED } from './limits.js';
 import { planOwed } from './owed.js';
 import { isUndecided, namespaceVerdict, placementProblem, verdictOn } from './placement.js';
 import { Problem } from './problem.js';
 import { earliest, type Plan, type Site, type SituationWithParent, type Step } from './situation.js';
-import { describeEntry, isReady, statusOf, type Verdict } from './status.js';
+import { describeEntry, isReady, statusOf, withLazyStatus, type Verdict } from './status.js';
 import { withdraw, type Withdrawal } from './withdrawal.js';
 
 interface Targeting {
@@ -23,6 +23,23 @@ interface Targeting {
   wakeAt?: number;
 }
 
+/** What was decided for a member that has an entry in the status. */
+interface Decision {
+  site: Site;
+  step: Withdrawal;
+  entry: ClusterEntry;
+  mayHold: boolean;
+  isKept: boolean;
+}
+
+function excessIn(sites: Site[]): string | undefined {
+  if (sites.length > MAX_TARGETED) return `${sites.length} members, and the limit is ${MAX_TARGETED}`;
+  const characters = sites.reduce((sum, { member }) => sum + member.name.length, 0);
+  return characters > MAX_NAME_CHARACTERS
+    ? `members whose names add up to ${characters} characters, and the limit is ${MAX_NAME_CHARACTERS}`
+    : undefined;
+}
+
 /** Undefined while it is not decided. */
 function targeting(situation: SituationWithParent): Targeting | undefined {
   const unplaced = placementProblem(situation);
@@ -30,10 +47,8 @@ function targeting(situation: SituationWithParent): Targeting | undefined {
   if (isUndecided(situation)) return undefined;
   const selected = situation.sites.filter(({ member }) => verdictOn(situation, member) === 'selected');
   const limit = situation.schedule ? undefined : situation.parent.spec.placement?.maxClusters;
-  if (Math.min(selected.length, limit ?? Infinity) > MAX_TARGETED) {
-    const message = `spec.placement selects ${selected.length} members, and the limit is ${MAX_TARGETED}`;
-    return { sites: [], unplaced: new Problem('ComputePlacementFailed', message) };
-  }
+  const excess = excessIn(selected.slice(0, limit));
+  if (excess) return { sites: [], unplaced: new Problem('ComputePlacementFailed', `spec.placement selects ${excess}`) };
   if (!limit) return { sites: selected };
   const choice = choose(situation, selected);
   const wanted = Math.min(limit, selected.filter(({ member }) => !member.suspended).length);
@@ -94,6 +109,31 @@ function scheduledDelay({ schedule, namespace }: SituationWithParent, { member }
   return namespaceVerdict(namespace, member) === 'selected' ? 'while the last split of replicas is kept' : undefined;
 }
 
+function statusAfter(
+  situation: SituationWithParent,
+  targeted: Targeting,
+  decisions: Decision[],
+  rollout: RolloutStatus | undefined,
+): ParentStatus {
+  const { unplaced, short, sites } = targeted;
+  const clusters: ClusterEntry[] = [];
+  const counted: ClusterEntry[] = [];
+  for (const { site, entry, mayHold, isKept } of decisions) {
+    const whole = mayHold ? withEvidence(situation, site, entry) : entry;
+    clusters.push(whole);
+    if (isKept && !site.member.suspended) counted.push(whole);
+  }
+  const choice = short === undefined ? undefined : sites.map(({ member }) => member.name);
+  const chosen = unplaced ? situation.parent.status?.chosen : choice;
+  const verdict = verdictOf(
+    situation,
+    targeted,
+    decisions.map(({ step }) => step),
+    { counted, rollout },
+  );
+  return statusOf(situation, { clusters, counted, unplaced, chosen, rollout, verdict });
+}
+
 export function planSync(situation: SituationWithParent): Plan {
   const { parent, sites } = situation;
   const owed = planOwed(situation, situation.removals);
@@ -107,40 +147,34 @@ export function planSync(situation: SituationWithParent): Plan {
 
   // A member that is not registered stays in the ledger: its copies were left, and it may come back.
   const ledger = new Set(ledgerOf(parent));
-  const steps: Withdrawal[] = [];
-  const clusters: ClusterEntry[] = [];
-  const counted: ClusterEntry[] = [];
+  const decisions: Decision[] = [];
+  const copies = [...owed.copies];
   for (const site of sites) {
-    const { name, suspended } = site.member;
+    const { name } = site.member;
     const kept = delivery.steps.get(site);
-    const step =
-      owed.blocked.has(name) && kept && site.access.state === 'open'
+    const isBlocked = owed.blocked.has(name);
+    const step: Withdrawal =
+      isBlocked && kept && site.access.state === 'open'
         ? afterPredecessor(name)
         : (kept ?? withdraw(situation, site, { unplaced, delay: delay ?? scheduledDelay(situation, site) }));
     const mayHold = step.mayHold ?? mayHoldCopy(parent, name);
-    ledger[mayHold ? 'add' : 'delete'](name);
+    if (mayHold) ledger.add(name);
+    else ledger.delete(name);
     if (!step.entry) continue;
-    const entry = mayHold ? withEvidence(situation, site, step.entry) : step.entry;
-    steps.push(owed.blocked.has(name) ? { ...step, action: undefined } : step);
-    clusters.push(entry);
-    if (kept && !suspended) counted.push(entry);
+    decisions.push({ site, step, entry: step.entry, mayHold, isKept: !!kept });
+    if (step.action && !isBlocked) copies.push(step.action);
   }
 
-  const { rollout } = delivery;
-  const chosen = unplaced
-    ? parent.status?.chosen
-    : targeted.short === undefined
-      ? undefined
-      : targeted.sites.map(({ member }) => member.name);
-  const verdict = verdictOf(situation, targeted, steps, { counted, rollout });
-  const inUse = approvals.filter((token) => steps.some(({ approval }) => approval === token));
-  return {
-    copies: [...owed.copies, ...steps.flatMap(({ action }) => action ?? [])],
-    host: [...record(parent, [...ledger], inUse), ...delivery.host, ...owed.host],
-    status: statusOf(situation, { clusters, counted, unplaced, chosen, rollout, verdict }),
-    provisional: steps.some(({ provisional }) => provisional),
-    wakeAt: earliest([owed.wakeAt, targeted.wakeAt, delivery.wakeAt, ...steps.map(({ wakeAt }) => wakeAt)]),
-  };
+  const inUse = approvals.filter((token) => decisions.some(({ step }) => step.approval === token));
+  return withLazyStatus(
+    {
+      copies,
+      host: [...record(parent, [...ledger], inUse), ...delivery.host, ...owed.host],
+      provisional: decisions.some(({ step }) => step.provisional),
+      wakeAt: earliest([owed.wakeAt, targeted.wakeAt, delivery.wakeAt, ...decisions.map(({ step }) => step.wakeAt)]),
+    },
+    () => statusAfter(situation, targeted, decisions, delivery.rollout),
+  );
 }
 
 function afterPredecessor(name: string): Step {

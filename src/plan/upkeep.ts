@@ -57,7 +57,7 @@ const deletesItself = ({ resource, object }: Desired): boolean =>
 /** If its end was not seen, a Job that is gone is taken to have finished: running it twice is the worse mistake. */
 function hasRun({ parent }: SituationWithParent, { member, previous }: Site, desired: Desired): boolean {
   if (!deletesItself(desired)) return false;
-  return previous?.hash === desired.hash ? previous.finished : entryOf(parent, member.name)?.ran === desired.hash;
+  return previous?.hash === desired.hash ? !!previous.finished : entryOf(parent, member.name)?.ran === desired.hash;
 }
 
 export function observedEntry({ type }: SituationWithParent, name: string, copy: Copy): ClusterEntry {
@@ -118,12 +118,19 @@ function fillGap(situation: SituationWithParent, site: Site, desired: Desired): 
   };
 }
 
+function awaitList(situation: SituationWithParent, site: Site): Step {
+  const { member, failure } = site;
+  const looks = situation.urgent && member.readiness === 'ready' && !member.suspended && !failure;
+  const action = looks ? ({ do: 'look', member: member.name } as const) : undefined;
+  return { action, entry: pendingEntry(situation, site), provisional: true };
+}
+
 /** The entry of a targeted member whose copies cannot be seen. */
 export function outOfReach(situation: SituationWithParent, site: Site): Step | undefined {
   const { access, member } = site;
   const { name } = member;
   if (access.state === 'open') return undefined;
-  if (access.state === 'starting') return { entry: pendingEntry(situation, site), provisional: true };
+  if (access.state === 'starting') return site.copy || site.checked ? undefined : awaitList(situation, site);
   if (member.suspended) return { entry: { name, status: 'Suspended', message: `${name} is suspended` } };
   return {
     entry: { name, status: access.state === 'closed' ? access.status : 'TypeNotServed', message: access.message },
@@ -150,13 +157,14 @@ export function keepCopy(situation: SituationWithParent, site: Site, desired: De
     return { entry: { name, status: 'Pending', message }, ...recheck(site, situation.now) };
   }
 
-  const marked = copy.label === 'true' && copy.owner === claimant.owner && copy.anchored === isAnchored(situation);
+  const isAnchoredRightly = !!copy.anchored === isAnchored(situation);
+  const marked = copy.label === 'true' && copy.owner === claimant.owner && isAnchoredRightly;
   if (marked && hasContent(copy, desired)) {
     return {
       entry: { ...observedEntry(situation, name, copy), ran: deletesItself(desired) ? desired.hash : undefined },
       mayHold: true,
     };
   }
-  const drifted = standing === 'ours' && copy.hash === desired.hash && copy.anchored === isAnchored(situation);
+  const drifted = standing === 'ours' && copy.hash === desired.hash && isAnchoredRightly;
   return write(situation, site, desired, standing === 'foreign' ? 'adopt' : drifted ? 'repair' : 'update');
 }

@@ -12,7 +12,14 @@ import {
   SERVICES,
   TYPE_CONFIGS,
 } from '../../src/api/resources.js';
-import { consistently, eventually, needsControllerManager, outputOf, useFederation } from '../support/index.js';
+import {
+  consistently,
+  eventually,
+  needsControllerManager,
+  outputOf,
+  useFederation,
+  writesDuring,
+} from '../support/index.js';
 import {
   clusterStatus,
   DATA,
@@ -283,13 +290,27 @@ describe('holds', () => {
   const approve = () => outputOf(fleet.fedsync(['approve', 'cluster', two.name]));
   const many = async (label, count) => {
     await relabel(setup, two, { [label]: 'yes' });
+    const parents = await Promise.all(
+      Array.from({ length: count }, (_, i) => settled(`${label}-${i}`, selecting(label))),
+    );
     await clusterStatus(setup, two, { settledLabels: { [label]: 'yes' } });
-    return Promise.all(Array.from({ length: count }, (_, i) => settled(`${label}-${i}`, selecting(label))));
+    return parents;
   };
   const allHeld = async (parents) => {
     for (const parent of parents) await parent.entry(two, { status: 'RemovalHeld' });
     for (const parent of parents) expect((await parent.copyIn(two)).metadata.deletionTimestamp).toBeUndefined();
   };
+
+  test('a label that places nothing costs no write, and is guarded as soon as it does', async () => {
+    const writes = (action) => writesDuring([host, one, two], async () => (await action(), consistently(() => true)));
+    await eventually(async () => expect(await writes(() => {})).toEqual({}));
+    expect(await writes(() => relabel(setup, two, { later: 'yes' }))).toEqual({ 'host kubefedclusters': 1 });
+    const parents = await many('later', 26);
+    await relabel(setup, two, { later: null });
+    await allHeld(parents);
+    await relabel(setup, two, { later: 'yes' });
+    for (const parent of parents) await parent.propagated();
+  });
 
   test('a relabel that removes 25 copies goes through', async () => {
     const parents = await many('few', 25);

@@ -90,8 +90,11 @@ describe('a broken member affects only itself', () => {
 
   test('a list that hangs', async () => {
     let hanging = true;
-    await throughProxy(({ url }) => hanging && url.startsWith('/api/v1/configmaps'));
-    const parent = await works(one);
+    let hung = 0;
+    await throughProxy(({ url }) => hanging && url.startsWith('/api/v1/configmaps') && ++hung);
+    await eventually(() => hung > 0);
+    // An edit does not wait for the list.
+    const parent = await works(one, two);
     await (await shop.object(SECRETS, 'unaffected').apply({})).propagated();
     const degraded = expect.objectContaining({
       type: 'Degraded',

@@ -91,6 +91,14 @@ export function describeMistakes({ host, controller, members: [one, two] }, shop
       await parent.propagated();
     });
 
+    test('a parent with no room for its ledger gets a warning, and no copy until it has', async () => {
+      const parent = await shop.object(CONFIG_MAPS, 'crowded').apply(DATA, { note: 'x'.repeat(256 * 1024 - 10) });
+      const warnings = () => host.client.list(EVENTS, { fieldSelector: 'involvedObject.name=crowded' });
+      await eventually(async () => expect(await warnings()).toMatchObject([{ reason: 'TooLarge' }]));
+      expect(await parent.copyIn(one)).toBeUndefined();
+      await (await parent.apply(DATA)).propagated();
+    });
+
     test("a Secret's values reach no status, event or log", async () => {
       const secret = 'hunter2-do-not-show';
       const parent = shop.object(SECRETS, 'refused');

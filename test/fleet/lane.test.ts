@@ -1,17 +1,30 @@
 import { expect, test, vi } from 'vitest';
 import { Backlog } from '../../src/fleet/backlog.js';
 import { Lane } from '../../src/fleet/lane.js';
+import { laneWidth } from '../../src/fleet/lane-width.js';
 import { LateWrites } from '../../src/fleet/late-writes.js';
 import { ApiError } from '../../src/kube/errors.js';
 import { SharedReads } from '../../src/kube/shared-read.js';
 
 test('a backlog serves the newest urgent item and the oldest item in turn', () => {
   const backlog = new Backlog();
-  for (const key of ['old1', 'old2', 'old3', 'dropped']) backlog.put(key, key, false);
-  for (const key of ['new1', 'new2', 'old3']) backlog.put(key, `urgent ${key}`, true);
+  for (const key of ['old1', 'old2', 'old3', 'dropped']) backlog.put(key, key, 'routine');
+  for (const key of ['new1', 'new2', 'old3']) backlog.put(key, `urgent ${key}`, 'fresh');
   backlog.drop('dropped');
   const order = Array.from({ length: 6 }, () => backlog.take());
   expect(order).toEqual(['urgent old3', 'old1', 'urgent new2', 'old2', 'urgent new1', undefined]);
+});
+
+test('what stands out is not buried under newer fresh items', () => {
+  const backlog = new Backlog();
+  for (const [key, urgency] of Object.entries({ old: 'routine', single: 'first', burst: 'fresh' }))
+    backlog.put(key, key, urgency);
+  expect([backlog.take(), backlog.take(), backlog.take()]).toEqual(['single', 'old', 'burst']);
+});
+
+test('a lane is wider to a distant server, and narrower in a large fleet', () => {
+  expect([laneWidth(1, 5), laneWidth(40, 5), laneWidth(300, 5)]).toEqual([12, 22, 32]);
+  expect([laneWidth(80, 99), laneWidth(80, 1000)]).toEqual([4, 2]);
 });
 
 test('a lane waits out Retry-After, and is narrower afterwards', async ({ onTestFinished }) => {

@@ -295,23 +295,3 @@ describe('in any situation', () => {
     });
   });
 });
-
-test('the ledger and status of the largest fleet fit in one object, and a larger one is refused', () => {
-  const fleet = (size) =>
-    Array.from({ length: size }, (_, i) => `${'cluster-'.repeat(7)}${String(i).padStart(7, '0')}`);
-  const failure = { of: `apply ${ours().hash}`, status: 'UpdateFailed', message: 'x'.repeat(5000), retryAt: NOW + 1 };
-  const sites = (size) =>
-    fleet(size).map((name) => siteOf(name, { copy: ours({ hash: 'old', uid: crypto.randomUUID() }), failure }));
-  const { host, status } = plan(situationOf({ parent: parentOf(), sites: sites(1000) }));
-  expect(status.clusters).toHaveLength(1000);
-  expect(JSON.stringify(host).length).toBeLessThan(65_000);
-  expect(JSON.stringify(status).length).toBeLessThan(300_000);
-  expect(plan(situationOf({ parent: parentOf(), sites: sites(1001) }))).toMatchObject({
-    copies: [],
-    status: {
-      conditions: expect.arrayContaining([
-        expect.objectContaining({ type: 'Stalled', message: expect.stringContaining('the limit is 1000') }),
-      ]),
-    },
-  });
-});

@@ -1,8 +1,7 @@
 /** Which removals from one member wait for approval, as the parents' statuses tell it. */
 import type { KubeFedCluster } from '../../api/cluster.js';
-import { sameJson } from '../../api/json.js';
 import type { SchedulingPreference } from '../../api/scheduling.js';
-import { approvalToken, holdOn, isProtected } from '../../plan/holds.js';
+import { approvalToken, awaitsWeighing, holdOn, isProtected } from '../../plan/holds.js';
 import { entryOf, mayHoldCopy } from '../../plan/ledger.js';
 import { placementProblem, verdictOn, type PlacementInput } from '../../plan/placement.js';
 import type { Federation, MemberFacts } from '../../plan/situation.js';
@@ -43,7 +42,7 @@ export function heldRemovals(
     const standing = standingOf(placementOf(each), member);
     if (standing) found[standing].push(each);
   }
-  const weighed = member.relabelHeld || sameJson(member.settledLabels, member.labels);
+  const weighed = !awaitsWeighing(parents.map(placementOf), member);
   const counted = found.held.length >= (cluster.status?.heldRemovals ?? 0);
   return { ...found, complete: weighed && counted && found.stale.length === 0 };
 }

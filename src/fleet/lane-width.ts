@@ -1,0 +1,14 @@
+/** Enough to keep a nearby server busy. More would only queue inside it, where a fresh edit cannot overtake them. */
+const NEARBY = 12;
+/** One more for each this many milliseconds of round trip. */
+const DISTANCE_STEP = 4;
+const WIDEST = 32;
+const NARROWEST = 2;
+/** Each request under way takes memory, so lanes narrow as the fleet grows. */
+const REQUESTS_IN_ALL = 400;
+
+/** How many requests may be under way to the host, or to one of that many members. */
+export function laneWidth(roundTrip: number, members = 0): number {
+  const share = REQUESTS_IN_ALL / (members + 1);
+  return Math.floor(Math.max(NARROWEST, Math.min(WIDEST, share, NEARBY + roundTrip / DISTANCE_STEP)));
+}
