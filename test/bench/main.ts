@@ -3,8 +3,10 @@ import { availableParallelism, cpus } from 'node:os';
 import { median, type Figures } from './measures.js';
 import { parseOptions } from './options.js';
 import { distance } from './scenarios/distance.js';
+import { events } from './scenarios/events.js';
 import { fairness } from './scenarios/fairness.js';
 import { isolation } from './scenarios/isolation.js';
+import { limited } from './scenarios/limits.js';
 import { restart } from './scenarios/restart.js';
 import { scale } from './scenarios/scale.js';
 import { throughput } from './scenarios/throughput.js';
@@ -16,6 +18,8 @@ const SCENARIOS = {
   isolation: { measure: isolation, summary: 'the other members while one is slow, answers 429 or is frozen' },
   fairness: { measure: fairness, summary: 'one edit during a backlog and during a cold start' },
   restart: { measure: restart, summary: 'a restart with every copy in place, and a handover to a standby' },
+  events: { measure: events, summary: 'what it costs when one member joins, is relabelled, goes down and returns' },
+  limits: { measure: limited, summary: 'parents at each limit and past it; give it --members 1000', simulated: true },
   scale: { measure: scale, summary: 'CPU and memory with simulated members', simulated: true },
 };
 

@@ -43,3 +43,9 @@ export async function load(controller: LocalController, milliseconds: number) {
   await sleep(milliseconds);
   return ((cpuSeconds(controller) - before) * 1000) / milliseconds;
 }
+
+/** The sum of a metric's series, or of those whose labels contain some text. */
+export async function metric(controller: LocalController, name: string, labels = '') {
+  const series = (await controller.metrics()).matchAll(new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, 'gm'));
+  return sum([...series].filter(([, text = '']) => text.includes(labels)).map(([, , value]) => Number(value)));
+}

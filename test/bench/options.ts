@@ -12,6 +12,8 @@ export interface Options {
   samples: number;
   roundTrip: number;
   churn: number;
+  heap: number;
+  overrides?: boolean;
   profile?: string;
   json?: boolean;
 }
@@ -33,7 +35,9 @@ export function parseOptions(scenarios: Record<string, { summary: string }>) {
     .option('--runs <count>', 'each figure is the median of this many runs', positive, 3)
     .option('--samples <count>', 'single edits behind each latency', positive, 40)
     .option('--round-trip <ms>', 'the delay in the distance scenario', positive, 80)
-    .option('--churn <seconds>', 'how long the scale scenario keeps updating', wholeNumber, 0)
+    .option('--churn <seconds>', 'how long the scale scenario keeps replacing its objects', wholeNumber, 0)
+    .option('--overrides', "put each member's name into its copies, so that no two are alike")
+    .option('--heap <MiB>', "the controller's heap limit, by default the chart's", positive, 768)
     .option('--profile <directory>', 'where each controller process writes a CPU profile')
     .option('--json', "print every run's figures as JSON")
     .parse();

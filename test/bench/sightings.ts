@@ -14,7 +14,7 @@ export class Sightings {
   changedAt = performance.now();
   readonly #revisions = new Map<string, string>();
   readonly #counts = new Map<string, number>();
-  readonly #events = new EventEmitter();
+  readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #stop = new AbortController();
 
   /** The collection must hold no object with a revision yet. */
@@ -50,9 +50,9 @@ export class Sightings {
     });
   }
 
-  /** Resolves when nothing has changed for a second. */
-  async calm() {
-    while (performance.now() - this.changedAt < CALM) await sleep(CALM / 10);
+  /** Resolves when nothing has changed for that many milliseconds. */
+  async calm(time = CALM) {
+    while (performance.now() - this.changedAt < time) await sleep(CALM / 10);
   }
 
   close() {

@@ -2,6 +2,7 @@
  * A process that serves simulated members over HTTPS, from the simulation's model of the API. A request's token names
  * its member. GET /tally counts the copies in all members by revision.
  */
+import { randomUUID } from 'node:crypto';
 import { createSecureServer } from 'node:http2';
 import { text } from 'node:stream/consumers';
 import { systemClock } from '../../src/kube/clock.js';
@@ -18,9 +19,11 @@ const tally: Record<string, number> = {};
 function memberNamed(name: string) {
   if (members.has(name)) return members.get(name);
   const member = new Cluster(name, systemClock);
+  // As long as real ones, since the controller keeps one for each copy.
+  member.uidOf = () => randomUUID();
   member.listeners.add(({ before, after }) => {
     const [was, is] = [before, after].map((object) => object?.metadata.labels?.[REVISION]);
-    if (was) tally[was]--;
+    if (was && --tally[was] === 0) delete tally[was];
     if (is) tally[is] = (tally[is] ?? 0) + 1;
     if (member.history.length > 2 * KEPT_CHANGES) {
       member.compacted = member.history.splice(0, KEPT_CHANGES).at(-1).revision;

@@ -13,6 +13,8 @@ import { Sightings } from './sightings.js';
 import { Subject, type Writer } from './subject.js';
 import { workloadOf, type Workload } from './workload.js';
 
+export const COLLECT_GARBAGE = 'SIGUSR2';
+const COLLECTOR = ['--expose-gc', `--import=data:text/javascript,process.on('${COLLECT_GARBAGE}',()=>gc())`];
 const placement = { clusterSelector: {} };
 
 export class Testbed {
@@ -58,8 +60,9 @@ export class Testbed {
   }
 
   addController() {
-    const { profile } = this.options;
-    return this.federation.addController({ nodeArgs: profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [] });
+    const { profile, heap } = this.options;
+    const profiler = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [];
+    return this.federation.addController({ nodeArgs: [`--max-old-space-size=${heap}`, ...COLLECTOR, ...profiler] });
   }
 
   /** The least that any controller could do: the user's write to the host, then one write to each member. */
@@ -90,7 +93,9 @@ export class Testbed {
     }
     return this.#subject(namespace, parentResource, watched, {
       put: (name, revision) =>
-        host.apply(parentResource, name, { spec: { placement, template: workload.template(name, revision) } }),
+        host.apply(parentResource, name, {
+          spec: { placement, overrides: workload.overrides, template: workload.template(name, revision) },
+        }),
       remove: (name) => host.delete(parentResource, name),
     });
   }

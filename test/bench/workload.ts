@@ -1,5 +1,6 @@
 /** The objects that are written. A label carries each one's revision, so that a watch on metadata can follow it. */
 import { CONFIG_MAPS, DEPLOYMENTS } from '../../src/api/resources.js';
+import type { Options } from './options.js';
 
 export const REVISION = 'revision';
 
@@ -28,11 +29,14 @@ export const KINDS = {
   },
 };
 
-export function workloadOf({ kind, objects, size }: { kind: keyof typeof KINDS; objects: number; size: number }) {
+const NAME_THE_MEMBER = { op: 'add', path: '/metadata/annotations/member', value: '${cluster.name}' };
+
+export function workloadOf({ kind, objects, size, overrides }: Options) {
   const { resource, content } = KINDS[kind];
   const payload = ''.padEnd(size, 'a line of configuration\n');
   return {
     resource,
+    overrides: overrides && [{ clusterSelector: {}, clusterOverrides: [NAME_THE_MEMBER] }],
     names: Array.from({ length: objects }, (_, index) => `item-${index}`),
     template: (name: string, revision: string) => ({
       metadata: { labels: { [REVISION]: revision } },

@@ -12,10 +12,13 @@ export async function distance(testbed: Testbed): Promise<Figures> {
   for (const { name, url } of testbed.fleet.members) {
     endpoints[name] = `https://127.0.0.1:${testbed.own(await delayingProxy(new URL(url), line)).port}`;
   }
-  await testbed.startFedsync(endpoints);
+  const controller = await testbed.startFedsync(endpoints);
   const subject = await testbed.federated();
   const measure = async (delay: number) => {
     line.roundTrip = delay;
+    // A member's distance is measured once for each connection.
+    await controller.restart();
+    await subject.edit(subject.names[0]);
     const times = {};
     for (const name of ['create', 'update']) times[name] = (await subject.calm(), await subject.burst());
     times['edit'] = (await subject.calm(), median(await subject.edits(samples)));
@@ -23,7 +26,7 @@ export async function distance(testbed: Testbed): Promise<Figures> {
     return times;
   };
 
-  // A cold controller would flatter whichever delay came second.
+  // Cold servers would flatter whichever delay came second.
   await subject.burst();
   await subject.removeAll();
   const [near, far] = [await measure(0), await measure(roundTrip)];

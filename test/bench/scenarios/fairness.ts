@@ -4,13 +4,15 @@ import { median, type Figures } from '../measures.js';
 import type { Subject } from '../subject.js';
 import type { Testbed } from '../testbed.js';
 
-const URGENT = 'urgent';
+/** Edits do not wait for each other, so a slow one hides none. Each has an object to itself. */
+const URGENT = Array.from({ length: 40 }, (_, index) => `urgent-${index}`);
 const PAUSE = 250;
+const PROMPT = 250;
 
 export async function fairness(testbed: Testbed): Promise<Figures> {
   const controller = await testbed.startFedsync();
   const subject = await testbed.federated();
-  await subject.edit(URGENT);
+  for (const name of URGENT) await subject.edit(name);
   await subject.calm();
   const burst = await editsDuring('while the burst is being sent', subject, subject.burst());
   await subject.calm();
@@ -35,17 +37,20 @@ export async function fairness(testbed: Testbed): Promise<Figures> {
 async function editsDuring(name: string, subject: Subject, work: Promise<unknown>): Promise<Figures> {
   let busy = true;
   const edit = async () => {
-    const times: number[] = [];
+    const edits: Promise<number>[] = [];
     do {
-      times.push(await subject.edit(URGENT));
+      await edits.at(-URGENT.length);
+      edits.push(subject.edit(URGENT[edits.length % URGENT.length]));
       await sleep(PAUSE);
     } while (busy);
-    return times;
+    return Promise.all(edits);
   };
   const [times] = await Promise.all([edit(), work.finally(() => (busy = false))]);
   return {
+    [`${name}: first edit, ms`]: times[0],
     [`${name}: median edit, ms`]: median(times),
     [`${name}: slowest edit, ms`]: Math.max(...times),
+    [`${name}: percent within ${PROMPT} ms`]: (100 * times.filter((time) => time <= PROMPT).length) / times.length,
     [`${name}: edits timed`]: times.length,
   };
 }

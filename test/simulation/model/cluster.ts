@@ -60,6 +60,7 @@ function normalized(resource: Resource, object: Unstructured): Unstructured {
 
 export class Cluster extends Store {
   #uids = 0;
+  uidOf = (serial: number): string => `${this.name}-${String(serial).padStart(5, '0')}`;
 
   constructor(name: string, clock: Clock) {
     super(name, clock);
@@ -143,7 +144,7 @@ export class Cluster extends Store {
     }
     const metadata = {
       ...sent.metadata,
-      uid: `${this.name}-${String(++this.#uids).padStart(5, '0')}`,
+      uid: this.uidOf(++this.#uids),
       name: sent.metadata.name ?? `${generateName}${this.#uids}`,
       creationTimestamp: timestamp(this.clock.now()),
       generation: isCustom(resource) || resource.kind === DEPLOYMENTS.kind ? 1 : undefined,
