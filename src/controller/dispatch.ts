@@ -57,6 +57,7 @@ export class Dispatch {
       key: copyKey,
       laneKey: `${type.name}/${copyKey}`,
       urgency: work.urgency(clock.now()),
+      stands,
       start: ({ member }) => {
         work.ordered.delete(member);
         // The reconcile that the change asked for will order what is right now.

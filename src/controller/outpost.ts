@@ -1,8 +1,9 @@
 /** One type in one member: the index of its copies there, and the work on them. Work on one copy is serial. */
-import { keyOf, nameOfKey } from '../api/objects.js';
+import { nameOfKey } from '../api/objects.js';
 import { isKind, NAMESPACES } from '../api/resources.js';
 import type { Urgency } from '../fleet/backlog.js';
 import { CopyIndex } from '../fleet/copy-index.js';
+import { pageSize } from '../fleet/demand.js';
 import type { Client } from '../kube/client.js';
 import { backoff } from '../kube/clock.js';
 import { mayStillLand, messageOf } from '../kube/errors.js';
@@ -10,15 +11,14 @@ import { signature } from '../plan/attempt.js';
 import { bodyOf } from '../plan/body.js';
 import { copyOf, type Copy } from '../plan/copy.js';
 import { needsOnlyMetadata } from '../plan/kinds.js';
-import { namespaceFate } from '../plan/namespace-contents.js';
 import type { Access, ApplyAction, CopyAction, Failure, RemoveAction, Site, SyncedType } from '../plan/situation.js';
 import { accessAfter, unreadyAccess } from './access.js';
 import { anchorsIn } from './anchor.js';
 import { scopeOf, type Context, type Enrolled, type Neighbours } from './context.js';
 import { CopyApply } from './copy-apply.js';
-import { deleteCopy, releaseCopy, shareNamespace } from './copy-removal.js';
+import { deleteCopy, releaseCopy } from './copy-removal.js';
 import { describeFailure, isOutdated, NotYet, operationOf } from './failures.js';
-import { surveyNamespace } from './namespace-survey.js';
+import { mayDeleteNamespace } from './namespace-survey.js';
 
 /** Conflicts in a row that are tried again at once, and not reported. */
 const QUIET_CONFLICTS = 3;
@@ -31,6 +31,8 @@ export interface Errand {
   key: string;
   laneKey: string;
   urgency: Urgency;
+  /** False once something on the host has changed that the plan rests on. */
+  stands(): boolean;
   /** False if the action has been overtaken while it waited. */
   start(action: CopyAction): boolean;
   /** Reads the host again. Resolves to a check that the plan behind the action stands, and that the read is recent. */
@@ -144,6 +146,7 @@ export class Outpost {
       client,
       resource: type.target,
       namespace: scopeOf(context),
+      pageSize: () => pageSize(context.roster().length),
       metadataOnly: needsOnlyMetadata(type.target) && !keepsStatus,
       reduce: (object) => copyOf(type.target, object, keepsStatus),
       onChange: (key, current, previous) => listener.onCopyChange(this, key, current, previous),
@@ -167,17 +170,22 @@ export class Outpost {
     const { key } = errand;
     if (index !== this.index || this.#busy.has(key) || !errand.start(action)) return;
     this.#busy.add(key);
-    let succeeded = false;
+    let succeeded = true;
     try {
       if (action.do === 'look') await index.look(key);
-      else if (action.do === 'apply') await this.#timed(key, action, index, () => this.#apply(key, action, index));
-      else {
+      else if (action.do === 'apply') {
+        await this.options.context.fleet.payloads.carry(this.enrolled.member, action.desired.weight, async () => {
+          if (index === this.index && errand.stands())
+            await this.#timed(key, action, index, () => this.#apply(key, action, index));
+          else succeeded = false;
+        });
+      } else {
         const isConfirmed = await errand.confirm(action);
         if (isConfirmed()) await this.#timed(key, action, index, () => this.#remove(key, action, index, isConfirmed));
       }
       this.#failures.delete(key);
-      succeeded = true;
     } catch (error) {
+      succeeded = false;
       if (index === this.index) await this.#fail(key, action, index, error);
     }
     this.#busy.delete(key);
@@ -221,35 +229,13 @@ export class Outpost {
       index.saw(await releaseCopy(address, action, context.federation.id), action.copy);
       return void this.#released.set(key, action.copy.uid);
     }
-    if (isKind(type.target, NAMESPACES) && !(await this.#mayDeleteNamespace(client, key))) return index.look(key);
+    if (isKind(type.target, NAMESPACES) && !(await mayDeleteNamespace(this.options, { name: this.name, client }, key)))
+      return index.look(key);
     // Looking into a Namespace takes time, in which the user may have changed their mind.
     if (!isConfirmed()) return;
     const lingering = await deleteCopy(address, action);
     if (lingering) index.saw(lingering, action.copy);
     else index.sawGone(key, action.copy);
-  }
-
-  /** A Namespace that must be kept becomes a shared one, which planning then releases. */
-  async #mayDeleteNamespace(member: Client, namespace: string): Promise<boolean> {
-    const { context, neighbours } = this.options;
-    const owing = ({ name }: SyncedType): string[] =>
-      [...context.removals.informer.values()]
-        .filter(({ spec }) => spec.type === name && spec.cluster === this.name)
-        .map(({ spec }) => keyOf(spec.parent));
-    const occupants = await surveyNamespace({
-      host: context.host,
-      member,
-      namespace,
-      types: neighbours.types(),
-      owing,
-    });
-    const verdict = namespaceFate(occupants, context.federation.id);
-    if (verdict.fate === 'delete') return true;
-    if (verdict.fate === 'wait')
-      throw new NotYet(`the namespace in ${this.name} waits for the ${verdict.because} to go first`);
-    context.log.info({ cluster: this.name, namespace, holds: verdict.because }, 'keeping a namespace');
-    await shareNamespace(member, namespace, context.federation.id);
-    return false;
   }
 
   async #fail(key: string, action: CopyAction, index: CopyIndex<Copy>, error: unknown): Promise<void> {

@@ -4,7 +4,7 @@ import type { Settings } from '../api/config.js';
 import { sameJson } from '../api/json.js';
 import { Fleet } from '../fleet/fleet.js';
 import { Lane } from '../fleet/lane.js';
-import { laneWidth } from '../fleet/lane-width.js';
+import { laneWidth } from '../fleet/demand.js';
 import type { Member } from '../fleet/member.js';
 import type { Client } from '../kube/client.js';
 import { pause, type Clock } from '../kube/clock.js';

@@ -17,6 +17,7 @@ export interface CopyIndexOptions<T> {
   resource: Resource;
   namespace?: string;
   metadataOnly: boolean;
+  pageSize: () => number;
   reduce(object: Unstructured): T;
   onChange(key: string, current: T | undefined, previous: T | undefined): void;
   onState(state: InformerState): void;
@@ -30,10 +31,11 @@ export class CopyIndex<T> {
   readonly #notes = new Map<string, Sighting<T>>();
 
   constructor(readonly options: CopyIndexOptions<T>) {
-    const { client, resource, namespace, metadataOnly } = options;
+    const { client, resource, namespace, metadataOnly, pageSize } = options;
     this.watched = new Informer({
       client,
       resource,
+      pageSize,
       // Any value of the label, so that an opt-out is watched too.
       selection: { namespace, labelSelector: MANAGED_LABEL, metadataOnly },
       reduce: (object) => options.reduce(object),

@@ -7,6 +7,7 @@ import { pause } from '../kube/clock.js';
 import { Informer, withoutManagedFields, type InformerState } from '../kube/informer.js';
 import { tokenIn } from './endpoint.js';
 import { Member, type MemberOptions } from './member.js';
+import { Payloads } from './payloads.js';
 
 /** Members connect one after another. A thousand handshakes at once would time out their own probes, and the lease. */
 const CONNECT_INTERVAL = 2;
@@ -30,6 +31,7 @@ const seniority = ({ cluster, name }: Member): string =>
 
 export class Fleet {
   readonly clusters: Informer<KubeFedCluster>;
+  readonly payloads: Payloads;
   readonly #tokens: Informer<string>;
   readonly #members = new Map<string, Member>();
   #turn = Promise.resolve();
@@ -38,6 +40,7 @@ export class Fleet {
 
   constructor(private readonly options: FleetOptions) {
     const { host: client, namespace } = options;
+    this.payloads = new Payloads(options.clock);
     const onState = (what: string) => (state: InformerState) => {
       this.#load();
       options.onState(what, state);

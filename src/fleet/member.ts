@@ -8,7 +8,7 @@ import { messageOf } from '../kube/errors.js';
 import type { Connect } from '../kube/transport.js';
 import { endpointOf, tokenFault } from './endpoint.js';
 import { Lane } from './lane.js';
-import { laneWidth } from './lane-width.js';
+import { laneWidth } from './demand.js';
 import { LateWrites } from './late-writes.js';
 import { advance, probe, type Description, type Finding, type Streak } from './probe.js';
 

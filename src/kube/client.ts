@@ -8,7 +8,7 @@ import { ApiError, messageOf, NoAnswerError, unless } from './errors.js';
 import type { HttpRequest, Transport } from './transport.js';
 
 export const REQUEST_TIMEOUT = 30_000;
-const PAGE_SIZE = 500;
+export const PAGE_SIZE = 500;
 const JSON_TYPE = 'application/json';
 const metadataAs = (kind: string): string => `${JSON_TYPE};as=${kind};g=meta.k8s.io;v=v1,${JSON_TYPE}`;
 
@@ -28,6 +28,12 @@ export interface Selection {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+}
+
+export interface Paging {
+  signal?: AbortSignal;
+  pageSize?: number;
+  firstPageSize?: number;
 }
 
 export interface Page<T> {
@@ -128,13 +134,13 @@ export class Client {
   async *pages<T extends KubeObject = Unstructured>(
     resource: Resource,
     selection: Selection = {},
-    { signal, firstPageSize = PAGE_SIZE }: { signal?: AbortSignal; firstPageSize?: number } = {},
+    { signal, pageSize = PAGE_SIZE, firstPageSize = pageSize }: Paging = {},
   ): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
     const accept = metadataOnly ? metadataAs('PartialObjectMetadataList') : JSON_TYPE;
     let next: string | undefined;
     do {
-      const limit = next ? PAGE_SIZE : firstPageSize;
+      const limit = next ? pageSize : firstPageSize;
       const path = pathOf(resource, { namespace }, { labelSelector, fieldSelector, limit, continue: next });
       const page = parseJson(await this.text(path, { accept, signal })) as Page<T>;
       page.items ??= [];

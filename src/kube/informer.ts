@@ -23,6 +23,8 @@ export interface InformerOptions<T> {
   client: Client;
   resource: Resource;
   selection?: Selection;
+  /** Asked at each list. */
+  pageSize?: () => number;
   /** What to keep of an object. */
   reduce(object: Unstructured, previous: T | undefined): T;
   /** Take in changes already while the first list is being read. */
@@ -164,14 +166,14 @@ export class Informer<T> {
 
   /** With `ahead`, changes are watched for until that signal. */
   async #list(ahead?: AbortSignal): Promise<void> {
-    const { client, resource, selection } = this.options;
+    const { client, resource, selection, pageSize } = this.options;
     const fed = (this.#fedWhileListing = new Set());
     const listed = new Map<string, Entry<T>>();
     const forgottenBefore = new Map(this.#forgotten);
     let version = '0';
     // A page of one tells soonest where to watch from.
-    const firstPageSize = ahead && 1;
-    for await (const page of client.pages(resource, selection, { signal: this.#stopping.signal, firstPageSize })) {
+    const paging = { signal: this.#stopping.signal, pageSize: pageSize?.(), firstPageSize: ahead && 1 };
+    for await (const page of client.pages(resource, selection, paging)) {
       const isFirstOfMany = version === '0' && !!page.metadata.continue;
       version = page.metadata.resourceVersion;
       if (ahead && isFirstOfMany) this.#watchAhead(version, ahead);

@@ -1,5 +1,5 @@
 /** Which override entries apply to a member, and what they make of a template. */
-import { isJsonObject, stringifyJson, type Json, type JsonObject } from '../api/json.js';
+import { isJsonObject, type Json, type JsonObject } from '../api/json.js';
 import type { Labels } from '../api/objects.js';
 import type { Override } from '../api/parent.js';
 import { MAX_OVERRIDE_ENTRIES, MAX_OVERRIDE_OPERATIONS } from './limits.js';
@@ -7,6 +7,7 @@ import { memoized } from './memoized.js';
 import { applyOperation, PatchError, type Operation } from './patch.js';
 import { Problem } from './problem.js';
 import { matches, selectorFault } from './selector.js';
+import { OPERATION_WEIGHT, weightOf } from './weight.js';
 
 export interface Identity {
   name: string;
@@ -17,8 +18,8 @@ export interface Identity {
 export interface OverrideChoice {
   indexes: number[];
   key: string;
-  /** The most that they add to a template, as JSON. */
-  size: number;
+  /** What they add to the template's weight. */
+  weight: number;
 }
 
 const FIXED_PATHS = new Set(['/kind', '/metadata/name', '/metadata/namespace', '/metadata/generateName']);
@@ -28,7 +29,7 @@ const failed = (message: string): Problem => new Problem('ApplyOverridesFailed',
 interface Survey {
   byName: Map<string, number>;
   bySelector: number[];
-  entries: { size: number; uses: Uses }[];
+  entries: { weight: number; uses: Uses }[];
 }
 
 /** How often each variable occurs. */
@@ -57,7 +58,8 @@ const NO_USES: Uses = new Map();
 function measure({ clusterOverrides = [] }: Override): Survey['entries'][number] {
   const uses: Uses = new Map();
   for (const { value = null } of clusterOverrides) expand(value, (variable) => (count(uses, variable, 1), ''));
-  return { size: stringifyJson(clusterOverrides).length, uses: uses.size > 0 ? uses : NO_USES };
+  const weight = clusterOverrides.reduce((sum, { value = null }) => sum + OPERATION_WEIGHT + weightOf(value), 0);
+  return { weight, uses: uses.size > 0 ? uses : NO_USES };
 }
 
 const survey = memoized((overrides: Override[]): Survey | Problem => {
@@ -81,7 +83,7 @@ const survey = memoized((overrides: Override[]): Survey | Problem => {
   return result;
 });
 
-const NONE: OverrideChoice = { indexes: [], key: '', size: 0 };
+const NONE: OverrideChoice = { indexes: [], key: '', weight: 0 };
 
 /** A fault in the list as a whole fails every member. */
 export function overridesFor(overrides: Override[] | undefined, member: Identity): OverrideChoice | Problem {
@@ -93,15 +95,15 @@ export function overridesFor(overrides: Override[] | undefined, member: Identity
   if (named !== undefined) indexes.push(named);
   if (indexes.length === 0) return NONE;
 
-  let size = 0;
+  let weight = 0;
   const uses: Uses = new Map();
   for (const entry of indexes.map((index) => surveyed.entries[index])) {
-    size += entry?.size ?? 0;
+    weight += entry?.weight ?? 0;
     entry?.uses.forEach((times, variable) => count(uses, variable, times));
   }
-  for (const [variable, times] of uses) size += times * (valueOf(variable, member)?.length ?? 0);
+  for (const [variable, times] of uses) weight += times * (valueOf(variable, member)?.length ?? 0);
   const values = [...uses.keys()].map((variable) => valueOf(variable, member));
-  return { indexes, key: JSON.stringify([indexes, values]), size };
+  return { indexes, key: JSON.stringify([indexes, values]), weight };
 }
 
 function valueOf(variable: string, { name, labels }: Identity): string | undefined {

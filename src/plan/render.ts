@@ -1,6 +1,7 @@
 /** Builds the object that a member should hold, from a template and its overrides. */
+import { LRUCache } from 'lru-cache';
 import { digest } from '../api/digest.js';
-import { isDeeperThan, isJsonObject, stringifyJson, valueAt, type Json, type JsonObject } from '../api/json.js';
+import { isDeeperThan, isJsonObject, valueAt, type Json, type JsonObject } from '../api/json.js';
 import { CREATED, HASH, MANAGED_LABEL, OWNER } from '../api/names.js';
 import { apiVersionOf, type Labels, type ObjectName, type Resource } from '../api/objects.js';
 import type { ParentSpec, PatchOperation } from '../api/parent.js';
@@ -9,6 +10,7 @@ import { MAX_DEPTH, MAX_RENDERED_MIB } from './limits.js';
 import { memoized } from './memoized.js';
 import { applyOverrides, overridesFor, type Identity, type OverrideChoice } from './overrides.js';
 import { Problem } from './problem.js';
+import { weightOf } from './weight.js';
 
 /** The part of a parent that decides what its copies contain. */
 export type Content = Pick<ParentSpec, 'template' | 'overrides' | 'retainReplicas'>;
@@ -19,6 +21,8 @@ export interface Desired {
   /** Without the owner and hash annotations, and without replicas that are retained. */
   readonly object: JsonObject & { metadata: { name: string; namespace?: string; labels: Labels; annotations: Labels } };
   hash: string;
+  /** Somewhat more than its size as JSON. */
+  weight: number;
   /** Set if the member's own replica count is kept. */
   retained?: { initialReplicas: Json | undefined };
 }
@@ -61,17 +65,18 @@ export const depthProblem = memoized(({ template, overrides = [] }: Content): Pr
 const choiceFor = ({ content, member }: RenderInput): OverrideChoice | Problem =>
   depthProblem(content) ?? overridesFor(content.overrides, member);
 const variantKey = ({ replicas }: RenderInput, { key }: OverrideChoice): string => `${replicas ?? ''}${key}`;
-const templateSize = memoized(({ template = {} }: Content) => stringifyJson(template).length);
+const templateWeight = memoized(({ template = {} }: Content) => weightOf(template));
+const weightAt = ({ content }: RenderInput, { weight }: OverrideChoice): number => templateWeight(content) + weight;
 
 /** Whether the copies of one content would be too much work. It is found out without building any. */
 export function sizeProblem(inputs: RenderInput[]): Problem | undefined {
   const variants = new Set<string>();
-  let size = 0;
+  let weight = 0;
   for (const input of inputs) {
     const choice = choiceFor(input);
     if (choice instanceof Problem) return undefined;
-    if (variants.size < variants.add(variantKey(input, choice)).size) size += templateSize(input.content) + choice.size;
-    if (size > MAX_RENDERED_MIB * 2 ** 20) {
+    if (variants.size < variants.add(variantKey(input, choice)).size) weight += weightAt(input, choice);
+    if (weight > MAX_RENDERED_MIB * 2 ** 20) {
       const message = `the copies that differ from each other add up to more than the limit of ${MAX_RENDERED_MIB} MiB`;
       return new Problem('ComputeResourceFailed', message);
     }
@@ -79,22 +84,32 @@ export function sizeProblem(inputs: RenderInput[]): Problem | undefined {
   return undefined;
 }
 
-/** Overrides can give each member its own object. That is built when it is asked for, so that only the hash is kept. */
+const recentObjects = new LRUCache<Desired, Desired['object']>({
+  maxSize: 8 * 2 ** 20,
+  sizeCalculation: (_, { weight }) => Math.min(weight + 2000, 4 * 2 ** 20),
+});
+
+/** Overrides can give each member its own object. So only its hash is kept, and it is built again unless it is recent. */
 class Variant implements Desired {
   readonly resource: Resource;
   readonly hash: string;
+  readonly weight: number;
   readonly retained: Desired['retained'];
 
   constructor(
     private readonly input: RenderInput,
-    { resource, hash, retained }: Desired,
+    { resource, object, hash, weight, retained }: Desired,
   ) {
-    [this.resource, this.hash, this.retained] = [resource, hash, retained];
+    [this.resource, this.hash, this.weight, this.retained] = [resource, hash, weight, retained];
+    recentObjects.set(this, object);
   }
 
   get object(): Desired['object'] {
-    // It has been built from this input before.
-    return (build(this.input, choiceFor(this.input) as OverrideChoice) as Built).object;
+    // It has been built from this input before, so that cannot fail.
+    const object =
+      recentObjects.get(this) ?? (build(this.input, choiceFor(this.input) as OverrideChoice) as Built).object;
+    recentObjects.set(this, object);
+    return object;
   }
 }
 
@@ -112,16 +127,12 @@ export function render(input: RenderInput): Desired | Problem {
 function renderAfresh(input: RenderInput, choice: OverrideChoice): Desired | Problem {
   const built = build(input, choice);
   if (built instanceof Problem) return built;
-  const desired = {
-    resource: built.resource,
-    object: built.object,
-    retained: built.retained,
-    hash: digest(built.object),
-  };
+  const { resource, object, retained } = built;
+  const desired = { resource, object, retained, hash: digest(object), weight: weightAt(input, choice) };
   return choice.indexes.length > 0 ? new Variant(input, desired) : desired;
 }
 
-type Built = Omit<Desired, 'hash'>;
+type Built = Omit<Desired, 'hash' | 'weight'>;
 
 function build(input: RenderInput, { indexes: entries }: OverrideChoice): Built | Problem {
   const { content, target, member, replicas } = input;

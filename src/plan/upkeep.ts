@@ -10,6 +10,7 @@ import { hasContent, type Copy } from './copy.js';
 import { isProtected } from './holds.js';
 import { mayBeAnchored } from './kinds.js';
 import { entryOf, hasFinalizer, ledgerOf, mayHoldCopy } from './ledger.js';
+import { memoized } from './memoized.js';
 import { standingOf, type Standing } from './ownership.js';
 import { Problem } from './problem.js';
 import type { Desired } from './render.js';
@@ -51,8 +52,10 @@ function obstacle(situation: SituationWithParent, site: Site, copy: Copy, standi
   return { entry: { name, status: 'AlreadyExists', message }, mayHold: inDoubt, stalled: true, ...again, wakeAt };
 }
 
-const deletesItself = ({ resource, object }: Desired): boolean =>
-  isKind(resource, JOBS) && typeof valueAt(object, 'spec', 'ttlSecondsAfterFinished') === 'number';
+const hasTtl = memoized(
+  ({ object }: Desired) => typeof valueAt(object, 'spec', 'ttlSecondsAfterFinished') === 'number',
+);
+const deletesItself = (desired: Desired): boolean => isKind(desired.resource, JOBS) && hasTtl(desired);
 
 /** If its end was not seen, a Job that is gone is taken to have finished: running it twice is the worse mistake. */
 function hasRun({ parent }: SituationWithParent, { member, previous }: Site, desired: Desired): boolean {

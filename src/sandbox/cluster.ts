@@ -69,6 +69,11 @@ export class LocalCluster implements Access {
     writeFileSync(join(site.directory, `${this.name}.tokens`), `${this.token},admin,admin,system:masters\n`);
   }
 
+  /** The latest process. */
+  get apiServer(): Daemon | undefined {
+    return this.#apiServer;
+  }
+
   get state(): 'running' | 'frozen' | 'stopped' {
     if (!this.#apiServer?.running) return 'stopped';
     return this.#frozen ? 'frozen' : 'running';

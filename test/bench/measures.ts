@@ -7,6 +7,7 @@ import type { LocalController } from '../../src/sandbox/controller.js';
 export type Figures = Record<string, number>;
 
 const TICKS_PER_SECOND = 100;
+const BUSY_LOAD = 0.25;
 
 /** In milliseconds. */
 export async function timed(action: () => Promise<unknown>) {
@@ -24,7 +25,7 @@ export function sum(values: number[]) {
   return values.reduce((total, value) => total + value, 0);
 }
 
-export function cpuSeconds({ process: { pid } }: LocalController) {
+export function cpuSeconds({ process: { pid } }: { process: { pid?: number } }) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
     .replace(/^.*\) /, '')
     .split(' ');
@@ -48,4 +49,15 @@ export async function load(controller: LocalController, milliseconds: number) {
 export async function metric(controller: LocalController, name: string, labels = '') {
   const series = (await controller.metrics()).matchAll(new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, 'gm'));
   return sum([...series].filter(([, text = '']) => text.includes(labels)).map(([, , value]) => Number(value)));
+}
+
+/** A settled controller writes nothing, so only its CPU shows when it has finished. */
+export async function lastBusyMoment(controller: LocalController, { window, idleFor }, meanwhile = async () => {}) {
+  const start = performance.now();
+  let busyAt = start;
+  while (performance.now() - busyAt < idleFor) {
+    const [share] = await Promise.all([load(controller, window), meanwhile()]);
+    if (share > BUSY_LOAD) busyAt = performance.now();
+  }
+  return busyAt - start;
 }

@@ -1,10 +1,13 @@
 import { expect, test, vi } from 'vitest';
 import { Backlog } from '../../src/fleet/backlog.js';
 import { Lane } from '../../src/fleet/lane.js';
-import { laneWidth } from '../../src/fleet/lane-width.js';
+import { laneWidth } from '../../src/fleet/demand.js';
 import { LateWrites } from '../../src/fleet/late-writes.js';
+import { Payloads } from '../../src/fleet/payloads.js';
 import { ApiError } from '../../src/kube/errors.js';
 import { SharedReads } from '../../src/kube/shared-read.js';
+import { Chance } from '../simulation/chance.js';
+import { VirtualClock } from '../simulation/virtual-clock.js';
 
 test('a backlog serves the newest urgent item and the oldest item in turn', () => {
   const backlog = new Backlog();
@@ -42,6 +45,24 @@ test('a lane waits out Retry-After, and is narrower afterwards', async ({ onTest
   expect(started).toBe(0);
   await vi.advanceTimersByTimeAsync(1);
   expect(started).toBe(4);
+});
+
+test('large writes wait for room, which one stuck member cannot fill and many cannot keep', async () => {
+  const clock = new VirtualClock(new Chance('payloads'));
+  const payloads = new Payloads(clock);
+  const started = [];
+  const send = (member, bytes = 2 ** 20) =>
+    void payloads.carry(member, bytes, () => new Promise(() => started.push(member.name)));
+  const stuck = { name: 'stuck' };
+  for (let i = 0; i < 50; i++) send(stuck);
+  await clock.advance(1);
+  expect(started).toHaveLength(4);
+  for (let i = 0; i < 30; i++) send({ name: `member${i}` });
+  send({ name: 'small' }, 1000);
+  await clock.advance(4000);
+  expect([started.length, started.includes('small')]).toEqual([33, true]);
+  await clock.advance(1000);
+  expect(started).toHaveLength(35);
 });
 
 test('the wait for a late write only counts while the member is reachable', () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { digest } from '../../src/api/digest.js';
 import { plan } from '../../src/plan/plan.js';
 import { copyFrom, NOW, parentOf, rendered, siteOf, situationOf } from './world.js';
 
@@ -47,13 +48,21 @@ test.each([
 test('copies that are alike count once', () => {
   const { copies } = planFor({ template: textOf(2 ** 20), overrides: forAll(add('k', 'v')) }, sitesOf(1000, 10));
   expect(copies).toHaveLength(1000);
-  expect(new Set(copies.map(({ desired }) => desired)).size).toBe(1);
+  expect(new Set(copies.map(({ desired }) => desired.object)).size).toBe(1);
 });
 
-test('many operations on one map leave the template alone, and give the same object each time', () => {
+test('copies that differ are not all kept, and each is built again as it was hashed', () => {
+  const spec = { template: textOf(2 ** 20), overrides: forAll(add('member', '${cluster.name}')) };
+  const [first, ...rest] = planFor(spec, sitesOf(20, 10)).copies.map(({ desired }) => desired);
+  const { object } = first;
+  for (const desired of rest) expect(digest(desired.object)).toBe(desired.hash);
+  expect(first.object === object).toBe(false);
+  expect(digest(first.object)).toBe(first.hash);
+});
+
+test('many operations on one map leave the template alone', () => {
   const keys = Array.from({ length: 10_000 }, (_, i) => `key-${i}`);
   const template = { data: Object.freeze(Object.fromEntries(keys.map((key) => [key, 'old']))) };
   const desired = rendered({ template, overrides: forAll(...keys.map((key) => add(key, '${cluster.name}'))) });
   expect(new Set(Object.values(desired.object.data))).toEqual(new Set(['a']));
-  expect(JSON.stringify(desired.object)).toBe(JSON.stringify(desired.object));
 });

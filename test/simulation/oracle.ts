@@ -126,7 +126,9 @@ export class Oracle {
     else if (isNamespace && known.tampered === 'wiped') known.shared = true;
     if (!isOptedOut(after)) {
       const preciousSince = isRelease ? (previous.preciousSince ?? this.world.clock.now()) : undefined;
-      Object.assign(known, { owner, tampered: undefined, preciousSince });
+      // Giving up the right to delete a Namespace does not bring it back under a parent that has ended.
+      const staysBehind = owner === previous && owner.ended && before && onlyForgoesDeletion(before, after);
+      Object.assign(known, { owner, tampered: staysBehind ? known.tampered : undefined, preciousSince });
     }
 
     if (!before) return owner ? undefined : 'created a copy without its marks';

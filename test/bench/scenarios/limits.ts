@@ -9,7 +9,7 @@ import { startSimulatedFleet } from '../simulated-fleet.js';
 import type { Testbed } from '../testbed.js';
 
 const PARENTS = federatedResource(CONFIG_MAPS);
-const WAIT = { timeout: 600_000, interval: 50 };
+const WAIT = { timeout: 120_000, interval: 50 };
 const LONGEST_NAME = limits.MAX_NAME_CHARACTERS / limits.MAX_TARGETED;
 
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
@@ -26,7 +26,7 @@ const RENDERED = Math.floor((limits.MAX_RENDERED_MIB * 2 ** 20) / limits.MAX_TAR
 
 const ACCEPTED = {
   'a template of 1 MB': { template: text(1_000_000) },
-  'the most bytes that differ': { template: text(RENDERED - 1000), overrides: eachItsOwn },
+  'the most bytes that differ': { template: text(RENDERED - 3000), overrides: eachItsOwn },
   'the most overrides': { template: text(1), overrides: manyOverrides(ENTRIES, OPERATIONS / ENTRIES) },
 };
 const REFUSED = {

@@ -1,15 +1,10 @@
 /** A restart with every copy in place, and a handover to a standby. */
 import { LEASE_NAME } from '../../../src/api/names.js';
 import { LEASES } from '../../../src/api/resources.js';
-import type { LocalController } from '../../../src/sandbox/controller.js';
 import { until } from '../../../src/sandbox/wait.js';
 import { writesDuring } from '../../support/writes.js';
-import { load, mebibytes, sum, timed, type Figures } from '../measures.js';
+import { lastBusyMoment, mebibytes, sum, timed, type Figures } from '../measures.js';
 import type { Testbed } from '../testbed.js';
-
-const WINDOW = 100;
-const BUSY_LOAD = 0.25;
-const IDLE_FOR = 3000;
 
 export async function restart(testbed: Testbed): Promise<Figures> {
   const { fleet, federation, workload, parentResource } = testbed;
@@ -34,7 +29,7 @@ export async function restart(testbed: Testbed): Promise<Figures> {
     launch = await timed(() => controller.start());
     settled =
       launch +
-      (await lastBusyMoment(controller, async () => {
+      (await lastBusyMoment(controller, { window: 100, idleFor: 3000 }, async () => {
         const renewed = Date.parse((await lease()).renewTime);
         if (renewed > start) leaseAge = Math.max(leaseAge, Date.now() - renewed);
       }));
@@ -61,15 +56,4 @@ export async function restart(testbed: Testbed): Promise<Figures> {
     'restart: peak memory, MiB': peak,
     'handover: from SIGTERM until the standby leads, ms': handover,
   };
-}
-
-/** A settled controller writes nothing, so only its CPU shows when it has finished. */
-async function lastBusyMoment(controller: LocalController, meanwhile: () => Promise<void>) {
-  const start = performance.now();
-  let busyAt = start;
-  while (performance.now() - busyAt < IDLE_FOR) {
-    const [share] = await Promise.all([load(controller, WINDOW), meanwhile()]);
-    if (share > BUSY_LOAD) busyAt = performance.now();
-  }
-  return busyAt - start;
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalController } from '../../../src/sandbox/controller.js';
 import { until } from '../../../src/sandbox/wait.js';
-import { cpuSeconds, load, mebibytes, median, metric, type Figures } from '../measures.js';
+import { cpuSeconds, lastBusyMoment, load, mebibytes, median, metric, type Figures } from '../measures.js';
 import { startSimulatedFleet } from '../simulated-fleet.js';
 import type { Subject } from '../subject.js';
 import { COLLECT_GARBAGE, type Testbed } from '../testbed.js';
@@ -34,7 +34,7 @@ export async function scale(testbed: Testbed): Promise<Figures> {
     'idle: percent of a core': 100 * (await load(controller, IDLE_TIME)),
     'live heap, MiB': await liveHeap(controller),
   };
-  if (options.churn === 0) return figures;
+  if (options.churn === 0) return { ...figures, ...(await restart(controller)) };
 
   const start = performance.now();
   let rounds = 0;
@@ -49,6 +49,12 @@ export async function scale(testbed: Testbed): Promise<Figures> {
     figures[`churn: live heap in part ${part} of ${CHURN_PARTS}, MiB`] = median(heaps);
   }
   return { ...figures, 'churn: copies created, updated and deleted': rounds * copies };
+}
+
+async function restart(controller: LocalController): Promise<Figures> {
+  await controller.restart();
+  const settled = await lastBusyMoment(controller, { window: 2000, idleFor: 6000 });
+  return { 'restart: until its CPU is idle, ms': settled, 'restart: peak memory, MiB': mebibytes(controller) };
 }
 
 /** New names each time, so that whatever is kept for a name that has gone adds up. */

@@ -1,6 +1,7 @@
 /** Bursts and single edits beside the floor, which is measured first, on the same API servers. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Parent } from '../../../src/api/parent.js';
+import type { LocalController } from '../../../src/sandbox/controller.js';
 import { until } from '../../../src/sandbox/wait.js';
 import { writesDuring } from '../../support/writes.js';
 import { cpuSeconds, mebibytes, median, sum, timed, type Figures } from '../measures.js';
@@ -12,14 +13,22 @@ const DRIFT_SAMPLES = 5;
 const STATUS_GRACE = 100;
 
 export async function throughput(testbed: Testbed): Promise<Figures> {
-  const { objects, members, samples } = testbed.options;
+  const { objects, samples } = testbed.options;
   const bare = await testbed.floor();
   const afterCalm = async <T>(action: () => Promise<T>) => (await bare.calm(), action());
+  const shares: Figures = {};
+  const accounted = async (name: string, action: () => Promise<number>, controller?: LocalController) => {
+    const before = cpuByPart(testbed, controller);
+    const time = await action();
+    for (const [part, seconds] of Object.entries(cpuByPart(testbed, controller)))
+      shares[`${name}: CPU per object in ${part}, ms`] = ((seconds - before[part]) * 1000) / objects;
+    return time;
+  };
   const floor = {
-    create: await bare.burst(),
-    update: await afterCalm(() => bare.burst()),
+    create: await accounted('create, floor', () => bare.burst()),
+    update: await afterCalm(() => accounted('update, floor', () => bare.burst())),
     edit: median(await afterCalm(() => bare.edits(samples))),
-    delete: await afterCalm(() => bare.removeAll()),
+    delete: await afterCalm(() => accounted('delete, floor', () => bare.removeAll())),
   };
 
   const controller = await testbed.startFedsync();
@@ -32,15 +41,13 @@ export async function throughput(testbed: Testbed): Promise<Figures> {
     figures[`${name}: fedsync, ms`] = time;
   };
   const phase = async (name: keyof typeof floor, action: () => Promise<number>) => {
-    const cpuBefore = cpuSeconds(controller);
     const writes = await writesDuring(testbed.fleet.clusters, async () => {
-      record(name, await action());
+      record(name, await accounted(name, action, controller));
       await subject.calm();
       await untilStatusIsCurrent(testbed, subject);
     });
     if (name !== 'delete') figures[`${name}: last status after last copy, ms`] = statusLag(subject);
     figures[`${name}: writes per object, the user's included`] = sum(Object.values(writes)) / objects;
-    figures[`${name}: controller CPU per copy, ms`] = ((cpuSeconds(controller) - cpuBefore) * 1000) / objects / members;
   };
 
   await phase('create', () => subject.burst());
@@ -55,7 +62,15 @@ export async function throughput(testbed: Testbed): Promise<Figures> {
   figures['drift: a deleted copy is back, ms'] = median(await driftRepairs(testbed, subject));
   await subject.calm();
   await phase('delete', () => subject.removeAll());
-  return { ...figures, 'peak memory, MiB': mebibytes(controller) };
+  return { ...figures, 'peak memory, MiB': mebibytes(controller), ...shares };
+}
+
+/** Seconds so far. The clients are the controller and this process, which is the floor's client and the users. */
+function cpuByPart({ fleet }: Testbed, controller?: LocalController) {
+  const [host, ...members] = fleet.clusters.map(({ apiServer }) => cpuSeconds({ process: apiServer }));
+  const { user, system } = process.cpuUsage();
+  const clients = (user + system) / 1e6 + (controller ? cpuSeconds(controller) : 0);
+  return { 'the host': host, 'the members': sum(members), 'the clients': clients };
 }
 
 function statusLag({ seen }: Subject) {

@@ -1,3 +1,6 @@
+/** How much is asked of one cluster at once. */
+import { PAGE_SIZE } from '../kube/client.js';
+
 /** Enough to keep a nearby server busy. More would only queue inside it, where a fresh edit cannot overtake them. */
 const NEARBY = 12;
 /** One more for each this many milliseconds of round trip. */
@@ -6,9 +9,16 @@ const WIDEST = 32;
 const NARROWEST = 2;
 /** Each request under way takes memory, so lanes narrow as the fleet grows. */
 const REQUESTS_IN_ALL = 400;
+/** At a start, all members are listed at once. */
+const LISTED_IN_ALL = 50_000;
 
 /** How many requests may be under way to the host, or to one of that many members. */
 export function laneWidth(roundTrip: number, members = 0): number {
   const share = REQUESTS_IN_ALL / (members + 1);
   return Math.floor(Math.max(NARROWEST, Math.min(WIDEST, share, NEARBY + roundTrip / DISTANCE_STEP)));
+}
+
+/** How many copies one of that many members is asked for at a time. */
+export function pageSize(members: number): number {
+  return Math.min(PAGE_SIZE, Math.ceil(LISTED_IN_ALL / members));
 }
