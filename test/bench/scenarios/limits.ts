@@ -19,7 +19,7 @@ const forAll = (clusterOverrides: object[]) => ({ clusterSelector: {}, clusterOv
 const nested = (levels: number): object => (levels > 1 ? { a: nested(levels - 1) } : {});
 const eachItsOwn = [forAll([add('member', '${cluster.name}')])];
 const manyOverrides = (entries: number, operations: number) =>
-  times(entries, (entry) => forAll(times(operations, (operation) => add(`k${entry}-${operation}`, 'v'))));
+  times(entries, () => forAll(times(operations, (operation) => add(`k${operation}`, 'v'))));
 
 const { MAX_OVERRIDE_ENTRIES: ENTRIES, MAX_OVERRIDE_OPERATIONS: OPERATIONS } = limits;
 const RENDERED = Math.floor((limits.MAX_RENDERED_MIB * 2 ** 20) / limits.MAX_TARGETED);
