@@ -146,7 +146,7 @@ export class Outpost {
       client,
       resource: type.target,
       namespace: scopeOf(context),
-      pageSize: () => pageSize(context.roster().length),
+      paging: () => ({ pageSize: pageSize(context.roster().length), admit: context.fleet.turnstile.pass }),
       metadataOnly: needsOnlyMetadata(type.target) && !keepsStatus,
       reduce: (object) => copyOf(type.target, object, keepsStatus),
       onChange: (key, current, previous) => listener.onCopyChange(this, key, current, previous),

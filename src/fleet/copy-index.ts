@@ -2,7 +2,7 @@
 import { MANAGED_LABEL } from '../api/names.js';
 import { keyOf, type KubeObject, type Resource, type Unstructured } from '../api/objects.js';
 import type { Client } from '../kube/client.js';
-import { Informer, type InformerState } from '../kube/informer.js';
+import { Informer, type InformerOptions, type InformerState } from '../kube/informer.js';
 
 export interface Sighting<T> {
   copy?: T;
@@ -17,7 +17,7 @@ export interface CopyIndexOptions<T> {
   resource: Resource;
   namespace?: string;
   metadataOnly: boolean;
-  pageSize: () => number;
+  paging: InformerOptions<T>['paging'];
   reduce(object: Unstructured): T;
   onChange(key: string, current: T | undefined, previous: T | undefined): void;
   onState(state: InformerState): void;
@@ -31,11 +31,11 @@ export class CopyIndex<T> {
   readonly #notes = new Map<string, Sighting<T>>();
 
   constructor(readonly options: CopyIndexOptions<T>) {
-    const { client, resource, namespace, metadataOnly, pageSize } = options;
+    const { client, resource, namespace, metadataOnly, paging } = options;
     this.watched = new Informer({
       client,
       resource,
-      pageSize,
+      paging,
       // Any value of the label, so that an opt-out is watched too.
       selection: { namespace, labelSelector: MANAGED_LABEL, metadataOnly },
       reduce: (object) => options.reduce(object),

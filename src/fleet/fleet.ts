@@ -8,11 +8,12 @@ import { Informer, withoutManagedFields, type InformerState } from '../kube/info
 import { tokenIn } from './endpoint.js';
 import { Member, type MemberOptions } from './member.js';
 import { Payloads } from './payloads.js';
+import { Turnstile } from './turnstile.js';
 
 /** Members connect one after another. A thousand handshakes at once would time out their own probes, and the lease. */
 const CONNECT_INTERVAL = 2;
 
-export interface FleetOptions extends Omit<MemberOptions, 'onProbed' | 'fleetSize' | 'turn'> {
+export interface FleetOptions extends Omit<MemberOptions, 'onProbed' | 'admit' | 'fleetSize' | 'turn'> {
   host: Client;
   namespace: string;
   /** An earlier leader may have left writes under way. */
@@ -32,6 +33,7 @@ const seniority = ({ cluster, name }: Member): string =>
 export class Fleet {
   readonly clusters: Informer<KubeFedCluster>;
   readonly payloads: Payloads;
+  readonly turnstile: Turnstile;
   readonly #tokens: Informer<string>;
   readonly #members = new Map<string, Member>();
   #turn = Promise.resolve();
@@ -40,6 +42,7 @@ export class Fleet {
 
   constructor(private readonly options: FleetOptions) {
     const { host: client, namespace } = options;
+    this.turnstile = new Turnstile(options.clock);
     this.payloads = new Payloads(options.clock);
     const onState = (what: string) => (state: InformerState) => {
       this.#load();
@@ -114,7 +117,13 @@ export class Fleet {
       const fleetSize = (): number => this.#members.size;
       const turn = (): Promise<void> =>
         (this.#turn = this.#turn.then(() => pause(this.options.clock, CONNECT_INTERVAL)));
-      member = new Member(cluster, { ...this.options, fleetSize, turn, onProbed: (probed) => this.#changed(probed) });
+      member = new Member(cluster, {
+        ...this.options,
+        fleetSize,
+        admit: this.turnstile.pass,
+        turn,
+        onProbed: (probed) => this.#changed(probed),
+      });
       if (this.#loaded ? this.#leftInDoubt : this.options.inheritsLateWrites) member.lateWrites.suspect();
       this.#members.set(member.name, member);
     }

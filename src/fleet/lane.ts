@@ -12,6 +12,8 @@ const LONGEST_PUSHBACK = 60_000;
 export class Lane {
   readonly #waiting = new Backlog<Job>();
   #running = 0;
+  /** Of those that count as running, the ones that have yet to be admitted and take a job. */
+  #entering = 0;
   #closed = false;
   #pausedUntil = 0;
   #cancelWake?: Cancel;
@@ -22,6 +24,8 @@ export class Lane {
     private readonly clock: Clock,
     /** The most requests at once. It is asked again as work goes on. */
     private readonly width: () => number,
+    /** Resolves when a job may start. */
+    private readonly admit = (): Promise<void> => Promise.resolve(),
   ) {}
 
   /** Jobs that have not started. */
@@ -42,7 +46,7 @@ export class Lane {
   put(key: string, job: Job, urgency: Urgency = 'routine'): void {
     if (this.#closed) return;
     this.#waiting.put(key, job, urgency);
-    if (this.#running < this.concurrency) void this.#work();
+    this.#fill();
   }
 
   drop(key: string): void {
@@ -76,14 +80,17 @@ export class Lane {
   }
 
   #fill(): void {
-    for (let free = Math.min(this.concurrency - this.#running, this.depth); free > 0; free--) void this.#work();
+    for (let free = Math.min(this.concurrency - this.#running, this.depth - this.#entering); free > 0; free--)
+      void this.#work();
   }
 
   async #work(): Promise<void> {
     if (this.#pausedUntil > 0) return;
     this.#running++;
-    await Promise.resolve();
-    const job = this.#waiting.take();
+    this.#entering++;
+    await this.admit();
+    this.#entering--;
+    const job = this.#pausedUntil === 0 ? this.#waiting.take() : undefined;
     await job?.();
     this.#running--;
     if (job && this.#narrowed && this.#pausedUntil === 0) {

@@ -21,6 +21,8 @@ export interface MemberOptions {
   mayWrite: () => boolean;
   health: () => Settings['health'];
   fleetSize: () => number;
+  /** Resolves when it may start a request. Probes do not ask. */
+  admit: () => Promise<void>;
   /** Resolves when it may open its first connection. */
   turn: () => Promise<void>;
   /** Its finding or description changed. */
@@ -44,7 +46,11 @@ export class Member {
     public cluster: KubeFedCluster,
     private readonly options: MemberOptions,
   ) {
-    this.lane = new Lane(options.clock, () => laneWidth(this.#client?.roundTrip ?? 0, options.fleetSize()));
+    this.lane = new Lane(
+      options.clock,
+      () => laneWidth(this.#client?.roundTrip ?? 0, options.fleetSize()),
+      options.admit,
+    );
   }
 
   get name(): string {

@@ -34,6 +34,8 @@ export interface Paging {
   signal?: AbortSignal;
   pageSize?: number;
   firstPageSize?: number;
+  /** Resolves when the next page may be asked for. */
+  admit?: () => Promise<void>;
 }
 
 export interface Page<T> {
@@ -134,12 +136,13 @@ export class Client {
   async *pages<T extends KubeObject = Unstructured>(
     resource: Resource,
     selection: Selection = {},
-    { signal, pageSize = PAGE_SIZE, firstPageSize = pageSize }: Paging = {},
+    { signal, admit, pageSize = PAGE_SIZE, firstPageSize = pageSize }: Paging = {},
   ): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
     const accept = metadataOnly ? metadataAs('PartialObjectMetadataList') : JSON_TYPE;
     let next: string | undefined;
     do {
+      await admit?.();
       const limit = next ? pageSize : firstPageSize;
       const path = pathOf(resource, { namespace }, { labelSelector, fieldSelector, limit, continue: next });
       const page = parseJson(await this.text(path, { accept, signal })) as Page<T>;

@@ -6,7 +6,7 @@
  */
 import { interned } from '../api/interned.js';
 import { keyOf, nameOfKey, type KubeObject, type Resource, type Unstructured } from '../api/objects.js';
-import type { Client, Selection, WatchEvent } from './client.js';
+import type { Client, Paging, Selection, WatchEvent } from './client.js';
 import { backoff, pause } from './clock.js';
 import { ApiError, hasStatus } from './errors.js';
 
@@ -24,7 +24,7 @@ export interface InformerOptions<T> {
   resource: Resource;
   selection?: Selection;
   /** Asked at each list. */
-  pageSize?: () => number;
+  paging?: () => Pick<Paging, 'pageSize' | 'admit'>;
   /** What to keep of an object. */
   reduce(object: Unstructured, previous: T | undefined): T;
   /** Take in changes already while the first list is being read. */
@@ -166,13 +166,13 @@ export class Informer<T> {
 
   /** With `ahead`, changes are watched for until that signal. */
   async #list(ahead?: AbortSignal): Promise<void> {
-    const { client, resource, selection, pageSize } = this.options;
+    const { client, resource, selection } = this.options;
     const fed = (this.#fedWhileListing = new Set());
     const listed = new Map<string, Entry<T>>();
     const forgottenBefore = new Map(this.#forgotten);
     let version = '0';
     // A page of one tells soonest where to watch from.
-    const paging = { signal: this.#stopping.signal, pageSize: pageSize?.(), firstPageSize: ahead && 1 };
+    const paging = { ...this.options.paging?.(), signal: this.#stopping.signal, firstPageSize: ahead && 1 };
     for await (const page of client.pages(resource, selection, paging)) {
       const isFirstOfMany = version === '0' && !!page.metadata.continue;
       version = page.metadata.resourceVersion;

@@ -1,9 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { Backlog } from '../../src/fleet/backlog.js';
 import { Lane } from '../../src/fleet/lane.js';
 import { laneWidth } from '../../src/fleet/demand.js';
 import { LateWrites } from '../../src/fleet/late-writes.js';
 import { Payloads } from '../../src/fleet/payloads.js';
+import { Turnstile } from '../../src/fleet/turnstile.js';
 import { ApiError } from '../../src/kube/errors.js';
 import { SharedReads } from '../../src/kube/shared-read.js';
 import { Chance } from '../simulation/chance.js';
@@ -63,6 +65,17 @@ test('large writes wait for room, which one stuck member cannot fill and many ca
   expect([started.length, started.includes('small')]).toEqual([33, true]);
   await clock.advance(1000);
   expect(started).toHaveLength(35);
+});
+
+test('lanes start only so many jobs in a turn, and jobs that hang keep none from starting', async () => {
+  const turns = [];
+  const clock = { now: () => 0, random: () => 0, after: (_, task) => (turns.push(task), () => {}) };
+  const { pass } = new Turnstile(clock);
+  let started = 0;
+  for (let i = 0; i < 150; i++) new Lane(clock, () => 2, pass).put('key', () => new Promise(() => started++));
+  const counts = [];
+  for (; turns.length > 0; turns.shift()()) counts.push((await setImmediate(), started));
+  expect(counts).toEqual([64, 128, 150]);
 });
 
 test('the wait for a late write only counts while the member is reachable', () => {

@@ -30,6 +30,8 @@ export async function scale(testbed: Testbed): Promise<Figures> {
   const figures: Figures = {
     'create: controller CPU per copy, ms': await cpuPerCopy(),
     'update: controller CPU per copy, ms': await cpuPerCopy(),
+    'failed requests to members': await metric(controller, 'fedsync_member_errors_total'),
+    'times that the lease was lost': controller.log.split('no longer leading').length - 1,
     'peak memory, MiB': mebibytes(controller),
     'idle: percent of a core': 100 * (await load(controller, IDLE_TIME)),
     'live heap, MiB': await liveHeap(controller),
