@@ -60,6 +60,7 @@ export async function runController(flags: ControllerFlags, namespaceWasGiven: b
   const identity = `${hostname()}_${randomUUID()}`;
   const controller = new Controller({
     host: connect({ ...endpoint, server }),
+    hostAside: connect({ ...endpoint, server }),
     connect,
     clock: systemClock,
     log,

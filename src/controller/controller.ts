@@ -20,6 +20,8 @@ const WRITES_IN_DOUBT = 'writes-in-doubt';
 
 export interface ControllerOptions {
   host: Transport;
+  /** For the lease and the settings. On the other connection their answers could queue behind a long list. */
+  hostAside: Transport;
   connect: Connect;
   clock: Clock;
   log: Logger;
@@ -46,7 +48,7 @@ export class Controller {
   #turnover = Promise.resolve();
 
   constructor(private readonly options: ControllerOptions) {
-    this.#client = new Client(options.host, { clock: options.clock });
+    this.#client = new Client(options.hostAside, { clock: options.clock });
     this.#config = new Informer<KubeFedConfig>({
       client: this.#client,
       resource: KUBEFED_CONFIGS,
@@ -74,6 +76,7 @@ export class Controller {
     await this.#turnover;
     await this.#election?.resign(this.#writesInDoubt ? WRITES_IN_DOUBT : undefined);
     this.#client.close();
+    this.options.host.close();
   }
 
   #configure(config: KubeFedConfig): void {

@@ -4,6 +4,7 @@ import { keyOf, nameOfKey, qualifiedPlural } from '../api/objects.js';
 import type { Parent } from '../api/parent.js';
 import { TYPE_CONFIGS } from '../api/resources.js';
 import type { TypeConfig } from '../api/type-config.js';
+import { pageSize } from '../fleet/demand.js';
 import { hasStatus } from '../kube/errors.js';
 import { Informer, withoutManagedFields, type InformerState } from '../kube/informer.js';
 import { NAMESPACE_TYPE, syncedTypeOf, whyNotSynced } from '../plan/facts.js';
@@ -192,6 +193,8 @@ export class Types implements Neighbours {
       selection: { namespace: scopeOf(context) },
       reduce: cachedParent,
       eager: true,
+      // A parent's status grows with the fleet, and a page is parsed in one go.
+      paging: () => ({ pageSize: pageSize(context.roster().length) }),
       onChange: (key, current, previous, listed) => {
         // What the first list finds is no news, and is planned all at once.
         if (!listed || parents.synced) served.sync?.parentChanged(key, current, previous);

@@ -18,7 +18,7 @@ export function laneWidth(roundTrip: number, members = 0): number {
   return Math.floor(Math.max(NARROWEST, Math.min(WIDEST, share, NEARBY + roundTrip / DISTANCE_STEP)));
 }
 
-/** How many copies one of that many members is asked for at a time. */
+/** How many copies or parents are asked for at a time, in a fleet of that size. */
 export function pageSize(members: number): number {
   return Math.min(PAGE_SIZE, Math.ceil(LISTED_IN_ALL / members));
 }

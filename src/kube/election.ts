@@ -105,6 +105,10 @@ export class Election {
     const began = client.clock.now();
     const timeout = Math.max(renewDeadline - retryPeriod, renewDeadline / 2);
 
+    // A busy process takes a while over each round trip, and a renewal has only so long.
+    const { resource, name } = this.options.predecessor();
+    const reading = readAnnotationLock(client, resource, name, timeout);
+    reading.catch(() => {});
     const own = await readLease(client, lease, timeout);
     if (own.claim.holderIdentity !== this.#identity) {
       this.#depose();
@@ -114,8 +118,7 @@ export class Election {
     }
     await this.#claim(own);
 
-    const { resource, name } = this.options.predecessor();
-    const theirs = await readAnnotationLock(client, resource, name, timeout);
+    const theirs = await reading;
     if (theirs && !theirs.claim.holderIdentity?.startsWith(OUR_PREFIX)) {
       this.#depose();
       const left = this.#timeLeft('predecessor', theirs.claim);

@@ -89,6 +89,7 @@ export class World {
     const memberAt = (server: string): Site => this.members.find(({ name }) => server.includes(`//${name}.`))!;
     const controller = new Controller({
       host: this.network.transport(process, this.host),
+      hostAside: this.network.transport(process, this.host),
       connect: ({ server }) => this.network.transport(process, memberAt(server)),
       clock: process.clock,
       log: this.trace ? this.#log.child({ process: process.name }) : this.#log,
