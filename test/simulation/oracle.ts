@@ -121,7 +121,7 @@ export class Oracle {
       this.#optedOutIn.has(slot.name) ||
       this.#lives.mayHaveLeftCopiesIn(slot.name);
     if (!before) known.shared = false;
-    else if (isRelease || takesOrphan) known.shared = true;
+    else if (isRelease || (takesOrphan && !missedRelease)) known.shared = true;
     // The mark of a Namespace that the controller created does not come back once it is wiped.
     else if (isNamespace && known.tampered === 'wiped') known.shared = true;
     if (!isOptedOut(after)) {
