@@ -70,7 +70,7 @@ export function touchedBy(edits: Edit[], { parents }: World): TypedParent[] {
   return touched.sort((a, b) => Number(isNamespaceType(b.type)) - Number(isNamespaceType(a.type)));
 }
 
-/** Whether its labels have changed, and the controller has yet to weigh that. */
+/** Whether its labels differ from the settled ones. That lasts for as long as no placement depends on the difference. */
 export function isRelabelled({ metadata, status }: KubeFedCluster): boolean {
   return !sameJson(status?.settledLabels, metadata.labels ?? {});
 }
