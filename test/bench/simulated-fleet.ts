@@ -26,7 +26,7 @@ async function startSimulatedMembers(testbed: Testbed) {
   const { ports, authority } = testbed.fleet;
   const port = await ports.reserve();
   const stdin = JSON.stringify({ port, identity: await issue('simulated members', { issuer: authority }) });
-  const command = ['--import=tsx', '--max-old-space-size=16000', SERVER];
+  const command = ['--import=tsx', '--max-old-space-size=16000', '--max-semi-space-size=64', SERVER];
   const daemon = new Daemon('the simulated members', [process.execPath, ...command], { stdin });
   testbed.own({ close: () => daemon.stop() });
 

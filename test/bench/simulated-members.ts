@@ -2,32 +2,23 @@
  * A process that serves simulated members over HTTPS, from the simulation's model of the API. A request's token names
  * its member. GET /tally counts the copies in all members by revision.
  */
-import { randomUUID } from 'node:crypto';
 import { createSecureServer } from 'node:http2';
 import { text } from 'node:stream/consumers';
-import { systemClock } from '../../src/kube/clock.js';
-import { Cluster } from '../simulation/model/cluster.js';
 import { routeOf, serve, stream } from '../simulation/model/server.js';
+import { LightMember } from './light-member.js';
 import { REVISION } from './workload.js';
 
-const KEPT_CHANGES = 100;
-
 const { port, identity } = JSON.parse(await text(process.stdin));
-const members = new Map<string, Cluster>();
+const members = new Map<string, LightMember>();
 const tally: Record<string, number> = {};
 
 function memberNamed(name: string) {
   if (members.has(name)) return members.get(name);
-  const member = new Cluster(name, systemClock);
-  // As long as real ones, since the controller keeps one for each copy.
-  member.uidOf = () => randomUUID();
+  const member = new LightMember(name);
   member.listeners.add(({ before, after }) => {
     const [was, is] = [before, after].map((object) => object?.metadata.labels?.[REVISION]);
     if (was && --tally[was] === 0) delete tally[was];
     if (is) tally[is] = (tally[is] ?? 0) + 1;
-    if (member.history.length > 2 * KEPT_CHANGES) {
-      member.compacted = member.history.splice(0, KEPT_CHANGES).at(-1).revision;
-    }
   });
   members.set(name, member);
   return member;

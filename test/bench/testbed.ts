@@ -88,9 +88,13 @@ export class Testbed {
     const host = this.bare(this.fleet.host, namespace);
     await host.apply(NAMESPACES, namespace, {});
     await host.apply(federatedResource(NAMESPACES), namespace, { spec: { placement } });
-    for (const { name, client } of this.fleet.members) {
-      await until(`${name} has the namespace`, () => client.get(NAMESPACES, { name: namespace }));
-    }
+    await until('every member has the namespace', async () => {
+      const { status } = await this.fleet.host.client.get(federatedResource(NAMESPACES), {
+        namespace,
+        name: namespace,
+      });
+      return status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+    });
     return this.#subject(namespace, parentResource, watched, {
       put: (name, revision) =>
         host.apply(parentResource, name, {
