@@ -2,7 +2,7 @@
 import type { Settings } from '../api/config.js';
 import { parseJson, valueAt } from '../api/json.js';
 import { NAMESPACES } from '../api/resources.js';
-import type { Client } from '../kube/client.js';
+import type { CallOptions, Client } from '../kube/client.js';
 import { ApiError, messageOf, unless } from '../kube/errors.js';
 
 export type Reason =
@@ -21,20 +21,25 @@ export interface Description {
 
 export type Probe = Finding & { description?: Description };
 
-export async function describeCluster(client: Client, timeout?: number): Promise<Description> {
+export async function describeCluster(client: Client, options?: CallOptions): Promise<Description> {
   // One after the other, so that probes need one connection.
-  const version = await unless([403, 404], client.text('/version', { timeout }));
-  const system = await unless([403], client.get(NAMESPACES, { name: 'kube-system' }, { timeout, metadataOnly: true }));
+  const version = await unless([403, 404], client.text('/version', options));
+  const system = await unless(
+    [403],
+    client.get(NAMESPACES, { name: 'kube-system' }, { ...options, metadataOnly: true }),
+  );
   const gitVersion = version && valueAt(parseJson(version), 'gitVersion');
   return { version: typeof gitVersion === 'string' ? gitVersion : undefined, id: system?.metadata.uid };
 }
 
 export async function probe(client: Client, timeout: number, describe: boolean): Promise<Probe> {
+  // Otherwise an overloaded controller finds every member unready, and then has to list them all again.
+  const options = { timeout, patient: true };
   try {
-    const answer = await client.text('/healthz', { timeout });
+    const answer = await client.text('/healthz', options);
     if (answer.trim().toLowerCase() !== 'ok')
       return { reason: 'ClusterNotReady', message: '/healthz did not answer ok' };
-    const description = describe ? await describeCluster(client, timeout) : undefined;
+    const description = describe ? await describeCluster(client, options) : undefined;
     return { reason: 'ClusterReady', message: '/healthz answered ok', description };
   } catch (error) {
     // The body of an answer is left out: a proxy's error page can quote the request, and its token.

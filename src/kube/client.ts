@@ -9,6 +9,8 @@ import type { HttpRequest, Transport } from './transport.js';
 
 export const REQUEST_TIMEOUT = 30_000;
 export const PAGE_SIZE = 500;
+/** A patient timeout passes in steps, each of which takes a turn of the event loop, however long the turns are. */
+const PATIENT_STEPS = 10;
 const JSON_TYPE = 'application/json';
 const metadataAs = (kind: string): string => `${JSON_TYPE};as=${kind};g=meta.k8s.io;v=v1,${JSON_TYPE}`;
 
@@ -19,6 +21,8 @@ export interface CallOptions {
   dryRun?: boolean;
   fieldManager?: string;
   timeout?: number;
+  /** Time in which this process was too busy to read an answer does not count towards the timeout. */
+  patient?: boolean;
   signal?: AbortSignal;
 }
 
@@ -270,7 +274,7 @@ export class Client {
   }
 
   /** For a stream, the timeout counts from its last line. */
-  #send(request: HttpRequest, { timeout = REQUEST_TIMEOUT, signal }: CallOptions): Promise<string> {
+  #send(request: HttpRequest, { timeout = REQUEST_TIMEOUT, patient, signal }: CallOptions): Promise<string> {
     return new Promise((resolve, reject) => {
       if (signal?.aborted) return reject(new NoAnswerError('cancelled'));
       const finish = (): void => {
@@ -287,12 +291,14 @@ export class Client {
       const onSignal = (): void => abort('cancelled');
 
       let heardAt = this.clock.now();
+      let steps = patient ? PATIENT_STEPS : 1;
+      const step = timeout / steps;
       const checkDeadline = (): void => {
-        const left = heardAt + timeout - this.clock.now();
-        if (left > 1) cancelTimer = this.clock.after(left, checkDeadline);
+        const left = --steps > 0 ? step : heardAt + timeout - this.clock.now();
+        if (steps > 0 || left > 1) cancelTimer = this.clock.after(left, checkDeadline);
         else abort(`no answer within ${timeout / 1000} s`);
       };
-      let cancelTimer = this.clock.after(timeout, checkDeadline);
+      let cancelTimer = this.clock.after(step, checkDeadline);
 
       const { onLine } = request;
       const hear = (line: string): void => {
