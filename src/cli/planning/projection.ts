@@ -1,5 +1,6 @@
 /** What the controller would do, given the host's objects and what was read from the members. */
 import type { KubeFedCluster } from '../../api/cluster.js';
+import { sameJson } from '../../api/json.js';
 import { keyOf } from '../../api/objects.js';
 import type { PendingRemoval } from '../../api/pending-removal.js';
 import type { Revision } from '../../controller/records.js';
@@ -19,7 +20,7 @@ import {
 } from '../operating/catalog.js';
 import { prospectOf, type Outcome, type Prospect } from './outcomes.js';
 import { scheduledProspect } from './split.js';
-import { isRelabelled, type World } from './world.js';
+import { placementsIn, type World } from './world.js';
 
 export interface Observations {
   federation: Federation;
@@ -38,7 +39,7 @@ export type ParentProspect = TypedParent & Prospect;
 /** A relabel is weighed as the controller weighs it, over every parent. */
 function factsOf(cluster: KubeFedCluster, placements: PlacementInput[], seen: Observations): MemberFacts {
   const facts = memberFactsOf(cluster, seen.unreadable.has(cluster.metadata.name) ? 'unready' : 'ready', seen.now);
-  if (!isRelabelled(cluster)) return facts;
+  if (sameJson(facts.settledLabels, facts.labels)) return facts;
   const losses = placements.filter((input) => isLostByRelabel(input, facts)).length;
   return isRelabelHeld(facts, losses)
     ? { ...facts, relabelHeld: true }
@@ -65,8 +66,7 @@ function situationOf(input: PlacementInput, views: MemberView[], seen: Observati
 /** FederatedNamespaces must come first among `ids`: their contents follow the members that they choose. */
 export function project(world: World, ids: string[], seen: Observations): Map<string, ParentProspect> {
   const parents = new Map(world.parents);
-  const synced = [...parents.values()].filter(({ type }) => !type.idle);
-  const placements = synced.map(placementsAmong(seen.federation, synced, world.preferences));
+  const placements = placementsIn(world, seen.federation);
   const members = world.clusters.map((cluster) => factsOf(cluster, placements, seen));
   const prospects = new Map<string, ParentProspect>();
   const preferenceOf = preferencesAmong(world.preferences);

@@ -26,7 +26,7 @@ import {
 } from '../operating/catalog.js';
 import type { Observations } from './projection.js';
 import type { Proposal } from './proposal.js';
-import { isRelabelled, type World } from './world.js';
+import { hasOpenRelabel, type World } from './world.js';
 
 const CONCURRENT_COUNTS = 8;
 
@@ -34,9 +34,15 @@ function sole<T>(values: T[]): T | undefined {
   return new Set(values).size === 1 ? values[0] : undefined;
 }
 
+/** A relabel is weighed over every parent, so all are read if one matters to those that the files concern. */
 export async function readWorld(catalog: Catalog, proposals: Proposal[]): Promise<World> {
+  const relabels = proposals.some(({ resource }) => resource === KUBEFED_CLUSTERS);
+  const world = await readHost(catalog, proposals, relabels);
+  return !relabels && hasOpenRelabel(world, catalog.federation) ? readHost(catalog, proposals, true) : world;
+}
+
+async function readHost(catalog: Catalog, proposals: Proposal[], fleetWide: boolean): Promise<World> {
   const { clusters, federation } = catalog;
-  const fleetWide = proposals.some(({ resource }) => resource === KUBEFED_CLUSTERS) || clusters.some(isRelabelled);
   const everyType = fleetWide || proposals.some(({ type }) => !type || isNamespaceType(type));
   const used = new Set(proposals.map(({ type }) => type));
   const types = catalog.types.filter((type) => everyType || used.has(type) || isNamespaceType(type));

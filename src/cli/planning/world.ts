@@ -1,11 +1,14 @@
 /** The host's objects that planning reads, as they are and as some edits would leave them. */
 import type { KubeFedCluster } from '../../api/cluster.js';
-import { sameJson } from '../../api/json.js';
 import { keyOf, timestamp, type KubeObject, type Resource } from '../../api/objects.js';
 import type { Parent } from '../../api/parent.js';
 import { KUBEFED_CLUSTERS, NAMESPACES, SCHEDULING_PREFERENCES } from '../../api/resources.js';
 import type { SchedulingPreference } from '../../api/scheduling.js';
-import { idOf, isNamespaceType, type TypedParent } from '../operating/catalog.js';
+import { memberFactsOf } from '../../plan/facts.js';
+import { awaitsWeighing } from '../../plan/holds.js';
+import type { PlacementInput } from '../../plan/placement.js';
+import type { Federation } from '../../plan/situation.js';
+import { idOf, isNamespaceType, placementsAmong, type TypedParent } from '../operating/catalog.js';
 import type { Edit } from './staging.js';
 
 export interface World {
@@ -70,7 +73,15 @@ export function touchedBy(edits: Edit[], { parents }: World): TypedParent[] {
   return touched.sort((a, b) => Number(isNamespaceType(b.type)) - Number(isNamespaceType(a.type)));
 }
 
-/** Whether its labels differ from the settled ones. That lasts for as long as no placement depends on the difference. */
-export function isRelabelled({ metadata, status }: KubeFedCluster): boolean {
-  return !sameJson(status?.settledLabels, metadata.labels ?? {});
+export function placementsIn({ parents, preferences }: World, federation: Federation): PlacementInput[] {
+  const synced = [...parents.values()].filter(({ type }) => !type.idle);
+  return synced.map(placementsAmong(federation, synced, preferences));
+}
+
+/** Whether some member's change of labels is held, or has yet to be weighed. */
+export function hasOpenRelabel(world: World, federation: Federation): boolean {
+  const placements = placementsIn(world, federation);
+  return world.clusters
+    .map((cluster) => memberFactsOf(cluster, 'starting', 0))
+    .some((member) => member.relabelHeld || awaitsWeighing(placements, member));
 }
