@@ -10,6 +10,7 @@ import { systemClock } from '../kube/clock.js';
 import { messageOf } from '../kube/errors.js';
 import { connect } from '../kube/http.js';
 import { loadContext } from '../kube/kubeconfig.js';
+import { lightenAsyncBinding } from './async-binding.js';
 import { Failure } from './failure.js';
 import { restrainHeapGrowth } from './heap.js';
 import type { CommonFlags } from './verb.js';
@@ -46,6 +47,7 @@ async function serve(address: Address, flag: string, routes: Routes): Promise<Se
 
 export async function runController(flags: ControllerFlags, namespaceWasGiven: boolean): Promise<void> {
   restrainHeapGrowth();
+  lightenAsyncBinding();
   const stopped = new Promise<string>((resolve) =>
     ['SIGTERM', 'SIGINT'].forEach((signal) => process.once(signal, resolve)),
   );

@@ -58,6 +58,8 @@ class Connection {
       if (isOrderly) receiver.onResponseEnd();
       else receiver.onResponseError(undefined, new Error('the connection was closed'));
       if (--this.#streams === 0) this.session.unref();
+      // Only a full collection frees a stream. Through these it would keep the whole request until then.
+      stream.removeAllListeners();
     });
     receiver.onRequestStart({
       abort: () => {
