@@ -11,9 +11,10 @@ export function signature(action: CopyAction): string {
 }
 
 export function attempt(site: Site, action: CopyAction, underWay: ClusterEntry, now: number): Step {
-  const failure = site.failure?.of === signature(action) ? site.failure : undefined;
-  const step: Step = failure && failure.retryAt > now ? { wakeAt: failure.retryAt } : { action };
-  if (!failure?.status) return { ...step, entry: underWay, provisional: true };
+  const failure = site.failure && site.failure.of === signature(action) ? site.failure : undefined;
+  if (!failure) return { action, entry: underWay, provisional: true };
+  const step: Step = failure.retryAt > now ? { wakeAt: failure.retryAt } : { action };
+  if (!failure.status) return { ...step, entry: underWay, provisional: true };
   return {
     ...step,
     entry: { name: underWay.name, status: failure.status, message: failure.message },

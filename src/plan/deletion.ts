@@ -15,7 +15,7 @@ import { placementProblem, verdictOn } from './placement.js';
 import { Problem } from './problem.js';
 import { planRemoval, type Removal } from './removal.js';
 import { earliest, referenceOf, type Plan, type Site, type SituationWithParent } from './situation.js';
-import { statusOf, withLazyStatus } from './status.js';
+import { statusOf, LazyPlan } from './status.js';
 
 const DEFAULT_TIMEOUT = 5 * 60_000;
 /**
@@ -127,7 +127,7 @@ export function planDeletion(situation: SituationWithParent): Plan {
   const problem = deletionProblem(parent);
   const provisional = !problem && awaited.some(({ step }) => step.provisional);
   const wakeAt = earliest([plan.wakeAt, deadline, ...open.map(({ step }) => step.wakeAt)]);
-  return withLazyStatus({ ...plan, provisional, wakeAt }, () => {
+  return new LazyPlan({ ...plan, provisional, wakeAt }, () => {
     const until = deadline < 8e15 ? `until ${timestamp(deadline)}` : 'with no timeout';
     const names = awaited.map(({ site }) => site.member.name).join(', ');
     const message = `${problem ? `${problem.message}. ` : ''}Waiting ${until} for ${names}`;

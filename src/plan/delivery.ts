@@ -3,7 +3,7 @@ import type { RolloutStatus } from '../api/parent.js';
 import { holdsOurCopy } from './claimant.js';
 import { entryOf } from './ledger.js';
 import { Problem } from './problem.js';
-import { depthProblem, render, sizeProblem, type Content, type Desired, type RenderInput } from './render.js';
+import { depthProblem, render, renderAll, type Content, type Desired, type RenderInput } from './render.js';
 import { planRollout, revisionOf, rolloutProblem, type Progress } from './rollout.js';
 import type { HostAction, Site, Situation, SituationWithParent, Step } from './situation.js';
 import { keepCopy, observedEntry, outOfReach, pendingEntry } from './upkeep.js';
@@ -22,14 +22,13 @@ function inputAt({ type, name, schedule }: Situation, { member }: Site, content:
   return { content, target: type.target, name, member, replicas };
 }
 
-/** Why no member can be given the current spec. */
-function specProblem(situation: SituationWithParent, targeted: Site[]): Problem | undefined {
+/** What each member should hold, or why none can be given the current spec. */
+function renderSpec(situation: SituationWithParent, targeted: Site[]): (Desired | Problem)[] | Problem {
   const { spec } = situation.parent;
   const stages = spec.rollout?.stages;
-  const varies = spec.overrides ?? situation.schedule;
   return (
     (stages && (depthProblem(spec) ?? rolloutProblem(stages))) ??
-    (varies && sizeProblem(targeted.map((site) => inputAt(situation, site, spec))))
+    renderAll(targeted.map((site) => inputAt(situation, site, spec)))
   );
 }
 
@@ -84,13 +83,14 @@ export function deliver(situation: SituationWithParent, targeted: Site[]): Deliv
   const { parent, revisions } = situation;
   const { spec, status, metadata } = parent;
   const stages = spec.rollout?.stages;
-  const problem = specProblem(situation, targeted);
-  const desired = (site: Site): Desired | Problem => problem ?? render(inputAt(situation, site, spec));
-  const steps = new Map(targeted.map((site) => [site, keepScheduled(situation, site, desired(site))]));
+  const rendered = renderSpec(situation, targeted);
+  const desired = (index: number): Desired | Problem =>
+    (rendered instanceof Problem ? rendered : rendered[index]) as Desired | Problem;
+  const steps = new Map(targeted.map((site, index) => [site, keepScheduled(situation, site, desired(index))]));
   if (!stages) return { steps, host: discardRevisions(situation) };
-  if (problem) return { ...standStill(situation), steps };
+  if (rendered instanceof Problem) return { ...standStill(situation), steps };
 
-  const progress = [...steps].map(([site, step]) => progressOf(site, desired(site), step));
+  const progress = [...steps].map(([site, step], index) => progressOf(site, desired(index), step));
   const { admitted, status: rollout, wakeAt } = planRollout(situation, stages, progress);
   const revision = revisionOf(spec);
   const isStored = revisions.some((each) => each.parentUID === metadata.uid && each.revision === revision);

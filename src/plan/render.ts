@@ -68,22 +68,6 @@ const variantKey = ({ replicas }: RenderInput, { key }: OverrideChoice): string 
 const templateWeight = memoized(({ template = {} }: Content) => weightOf(template));
 const weightAt = ({ content }: RenderInput, { weight }: OverrideChoice): number => templateWeight(content) + weight;
 
-/** Whether the copies of one content would be too much work. It is found out without building any. */
-export function sizeProblem(inputs: RenderInput[]): Problem | undefined {
-  const variants = new Set<string>();
-  let weight = 0;
-  for (const input of inputs) {
-    const choice = choiceFor(input);
-    if (choice instanceof Problem) return undefined;
-    if (variants.size < variants.add(variantKey(input, choice)).size) weight += weightAt(input, choice);
-    if (weight > MAX_RENDERED_MIB * 2 ** 20) {
-      const message = `the copies that differ from each other add up to more than the limit of ${MAX_RENDERED_MIB} MiB`;
-      return new Problem('ComputeResourceFailed', message);
-    }
-  }
-  return undefined;
-}
-
 const recentObjects = new LRUCache<Desired, Desired['object']>({
   maxSize: 8 * 2 ** 20,
   sizeCalculation: (_, { weight }) => Math.min(weight + 2000, 4 * 2 ** 20),
@@ -114,14 +98,31 @@ class Variant implements Desired {
 }
 
 /** Members that get the same object share one result, so cost and memory follow the parent, not the fleet. */
-export function render(input: RenderInput): Desired | Problem {
-  const choice = choiceFor(input);
+export function render(input: RenderInput, choice = choiceFor(input)): Desired | Problem {
   if (choice instanceof Problem) return choice;
   const results = rendered(input.content);
   const key = variantKey(input, choice);
   let result = results.get(key);
   if (!result) results.set(key, (result = renderAfresh(input, choice)));
   return result;
+}
+
+/** The copies of one content, in order. If they would be too much work, that is found out before any is built. */
+export function renderAll(inputs: RenderInput[]): (Desired | Problem)[] | Problem {
+  const choices: (OverrideChoice | Problem)[] = [];
+  const variants = new Set<string>();
+  let weight = 0;
+  for (const input of inputs) {
+    const choice = choiceFor(input);
+    choices.push(choice);
+    if (choice instanceof Problem) continue;
+    if (variants.size < variants.add(variantKey(input, choice)).size) weight += weightAt(input, choice);
+    if (weight > MAX_RENDERED_MIB * 2 ** 20) {
+      const message = `the copies that differ from each other add up to more than the limit of ${MAX_RENDERED_MIB} MiB`;
+      return new Problem('ComputeResourceFailed', message);
+    }
+  }
+  return inputs.map((input, index) => render(input, choices[index]));
 }
 
 function renderAfresh(input: RenderInput, choice: OverrideChoice): Desired | Problem {

@@ -105,16 +105,24 @@ export function statusOf(situation: SituationWithParent, report: Report): Parent
   };
 }
 
-/** Most plans are outdated before their status is worth a write, so it is worked out when it is first read. */
-export function withLazyStatus({ copies, host, provisional, wakeAt }: Plan, compute: () => ParentStatus): Plan {
-  let status: ParentStatus | undefined;
-  return {
-    copies,
-    host,
-    provisional,
-    wakeAt,
-    get status() {
-      return (status ??= compute());
-    },
-  };
+/**
+ * Most plans are outdated before their status is worth a write, so it is worked out when it is first read. It is a
+ * class because a getter in an object literal would keep all that the plan was made from until a full collection.
+ */
+export class LazyPlan implements Plan {
+  readonly copies: Plan['copies'];
+  readonly host: Plan['host'];
+  readonly provisional: Plan['provisional'];
+  readonly wakeAt: Plan['wakeAt'];
+  readonly #compute: () => ParentStatus;
+  #status?: ParentStatus;
+
+  constructor({ copies, host, provisional, wakeAt }: Plan, compute: () => ParentStatus) {
+    [this.copies, this.host, this.provisional, this.wakeAt] = [copies, host, provisional, wakeAt];
+    this.#compute = compute;
+  }
+
+  get status(): ParentStatus {
+    return (this.#status ??= this.#compute());
+  }
 }

@@ -12,7 +12,7 @@ import { planOwed } from './owed.js';
 import { isUndecided, namespaceVerdict, placementProblem, verdictOn } from './placement.js';
 import { Problem } from './problem.js';
 import { earliest, type Plan, type Site, type SituationWithParent, type Step } from './situation.js';
-import { describeEntry, isReady, statusOf, withLazyStatus, type Verdict } from './status.js';
+import { describeEntry, isReady, statusOf, LazyPlan, type Verdict } from './status.js';
 import { withdraw, type Withdrawal } from './withdrawal.js';
 
 interface Targeting {
@@ -47,12 +47,13 @@ function targeting(situation: SituationWithParent): Targeting | undefined {
   if (isUndecided(situation)) return undefined;
   const selected = situation.sites.filter(({ member }) => verdictOn(situation, member) === 'selected');
   const limit = situation.schedule ? undefined : situation.parent.spec.placement?.maxClusters;
-  const excess = excessIn(selected.slice(0, limit));
+  const choice = limit ? choose(situation, selected) : { chosen: selected };
+  if (!choice) return undefined;
+  const excess = excessIn(choice.chosen);
   if (excess) return { sites: [], unplaced: new Problem('ComputePlacementFailed', `spec.placement selects ${excess}`) };
   if (!limit) return { sites: selected };
-  const choice = choose(situation, selected);
   const wanted = Math.min(limit, selected.filter(({ member }) => !member.suspended).length);
-  return choice && { sites: choice.chosen, wakeAt: choice.wakeAt, short: Math.max(0, wanted - choice.chosen.length) };
+  return { sites: choice.chosen, wakeAt: choice.wakeAt, short: Math.max(0, wanted - choice.chosen.length) };
 }
 
 function rolloutVerdict(rollout: RolloutStatus | undefined): Verdict | undefined {
@@ -166,7 +167,7 @@ export function planSync(situation: SituationWithParent): Plan {
   }
 
   const inUse = approvals.filter((token) => decisions.some(({ step }) => step.approval === token));
-  return withLazyStatus(
+  return new LazyPlan(
     {
       copies,
       host: [...record(parent, [...ledger], inUse), ...delivery.host, ...owed.host],

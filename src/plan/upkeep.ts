@@ -102,7 +102,9 @@ function write(situation: SituationWithParent, site: Site, desired: Desired, why
     recorded,
   };
   const pending = pendingEntry(situation, site);
-  return { ...attempt(site, action, pending.status ? pending : { name, status: 'Pending' }, now), mayHold: true };
+  const step = attempt(site, action, pending.status ? pending : { name, status: 'Pending' }, now);
+  step.mayHold = true;
+  return step;
 }
 
 function fillGap(situation: SituationWithParent, site: Site, desired: Desired): Step {
@@ -163,10 +165,9 @@ export function keepCopy(situation: SituationWithParent, site: Site, desired: De
   const isAnchoredRightly = !!copy.anchored === isAnchored(situation);
   const marked = copy.label === 'true' && copy.owner === claimant.owner && isAnchoredRightly;
   if (marked && hasContent(copy, desired)) {
-    return {
-      entry: { ...observedEntry(situation, name, copy), ran: deletesItself(desired) ? desired.hash : undefined },
-      mayHold: true,
-    };
+    const entry = observedEntry(situation, name, copy);
+    entry.ran = deletesItself(desired) ? desired.hash : undefined;
+    return { entry, mayHold: true };
   }
   const drifted = standing === 'ours' && copy.hash === desired.hash && isAnchoredRightly;
   return write(situation, site, desired, standing === 'foreign' ? 'adopt' : drifted ? 'repair' : 'update');

@@ -45,6 +45,12 @@ test.each([
   expect(status.conditions.find(({ type }) => type === 'Stalled').message).toContain(cause);
 });
 
+test('with maxClusters, the limit on names counts the chosen members', () => {
+  const sites = [...sitesOf(400, 253), ...sitesOf(400, 10)];
+  const { copies } = planFor({ placement: { clusterSelector: {}, maxClusters: 400 } }, sites);
+  expect(copies).toHaveLength(400);
+});
+
 test('copies that are alike count once', () => {
   const { copies } = planFor({ template: textOf(2 ** 20), overrides: forAll(add('k', 'v')) }, sitesOf(1000, 10));
   expect(copies).toHaveLength(1000);

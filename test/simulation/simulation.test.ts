@@ -12,7 +12,12 @@ const rig = vi.hoisted(() => ({ sabotage: undefined as Sabotage | undefined }));
 // Every decision of the controller passes through this one function, so a safeguard can be cut out of its answers.
 vi.mock('../../src/plan/plan.js', async (original) => {
   const { plan } = await original<typeof import('../../src/plan/plan.js')>();
-  return { plan: (situation: Situation) => rig.sabotage?.(plan(situation), situation) ?? plan(situation) };
+  return {
+    plan(situation: Situation) {
+      const decided = plan(situation);
+      return rig.sabotage?.({ ...decided, status: decided.status }, situation) ?? decided;
+    },
+  };
 });
 afterEach(() => (rig.sabotage = undefined));
 
