@@ -6,8 +6,10 @@ import type { Informer } from '../kube/informer.js';
 import { SharedReads } from '../kube/shared-read.js';
 import type { ApplyAction, CopyAction, SyncedType } from '../plan/situation.js';
 import type { Context, Neighbours } from './context.js';
-import type { Errand, Outpost } from './outpost.js';
+import { laneKeyOf, type Errand } from './courier.js';
+import type { Outpost } from './outpost.js';
 import type { ParentWork } from './parent-work.js';
+import { WaitingRoom } from './waiting-room.js';
 import type { WorkQueue } from './work-queue.js';
 
 export interface DispatchOptions {
@@ -26,28 +28,37 @@ export class Dispatch {
     const { fleet, federation } = this.options.context;
     return fleet.clusters.refresh(keyOf({ namespace: federation.systemNamespace, name }));
   });
+  readonly #room: WaitingRoom;
   #stopped = false;
 
-  constructor(private readonly options: DispatchOptions) {}
+  constructor(private readonly options: DispatchOptions) {
+    this.#room = new WaitingRoom(options.context.clock, (key) => options.queue.add(key, 'first'));
+  }
 
   stop(): void {
     this.#stopped = true;
+    this.#room.stop();
   }
 
   /** Replaces the orders of the last plan that have not started. */
   send(key: string, copyKey: string, work: ParentWork, actions: CopyAction[]): void {
     const { outposts, context } = this.options;
     const errand = this.#errand(key, copyKey, work);
+    const due = actions.filter(
+      (action) => !work.running.has(action.member) && (action.do !== 'apply' || action.recorded),
+    );
+    // Orders that replace others need no room.
+    const lanes = work.awaitsMembers ? [] : due.flatMap(({ member }) => context.fleet.get(member)?.lane ?? []);
+    work.awaitsRoom = !this.#room.admits(key, lanes, errand.urgency === 'first');
+    if (work.awaitsRoom) return;
+
     const ordered = new Set<string>();
-    for (const action of actions) {
-      if (work.running.has(action.member) || (action.do === 'apply' && !action.recorded)) continue;
-      if (outposts.get(action.member)?.submit(errand, action)) ordered.add(action.member);
-    }
+    for (const action of due) if (outposts.get(action.member)?.submit(errand, action)) ordered.add(action.member);
     for (const member of work.ordered) if (!ordered.has(member)) outposts.get(member)?.cancel(errand);
     work.order(ordered, context.clock.now());
   }
 
-  /** One errand serves all members: at the largest fleet, a million orders can be waiting. */
+  /** One errand serves all members: in a large fleet, many thousands of orders can be waiting. */
   #errand(key: string, copyKey: string, work: ParentWork): Errand {
     const { context, queue, type } = this.options;
     const { clock } = context;
@@ -55,7 +66,7 @@ export class Dispatch {
     const stands = (): boolean => !this.#stopped && work.upheavals === upheavals;
     return {
       key: copyKey,
-      laneKey: `${type.name}/${copyKey}`,
+      laneKey: laneKeyOf(type, copyKey),
       urgency: work.urgency(clock.now()),
       stands,
       start: ({ member }) => {

@@ -1,9 +1,13 @@
 /** Sets the gauges from a term's caches, when metrics are asked for. */
 import { parseOwner } from '../api/marks.js';
 import { keyOf } from '../api/objects.js';
+import type { ParentStatus } from '../api/parent.js';
+import { memoized } from '../plan/memoized.js';
 import type { Context } from './context.js';
 import type { TypeSync } from './type-sync.js';
 import type { Types } from './types.js';
+
+const heldIn = memoized(({ clusters = [] }: ParentStatus) => clusters.flatMap(({ name, hold }) => (hold ? name : [])));
 
 export function sampleGauges(context: Context, types: Types | undefined): void {
   const { metrics, removals } = context;
@@ -26,18 +30,19 @@ export function sampleGauges(context: Context, types: Types | undefined): void {
   }
 }
 
-function sampleType({ metrics, removals, federation }: Context, { options, outposts, queue }: TypeSync): void {
+function sampleType(
+  { metrics, removals, federation }: Context,
+  { options, outposts, queue, parentless }: TypeSync,
+): void {
   const { type, parents } = options;
   const controller = type.parent.kind.toLowerCase();
   metrics.maxWorkers.set({ controller }, 1);
   metrics.activeWorkers.set({ controller }, Math.min(1, queue.size));
   metrics.parents.set({ type: type.name }, parents.size);
-  for (const { status } of parents.values()) {
-    for (const { name, hold } of status?.clusters ?? []) if (hold) metrics.heldRemovals.inc({ cluster: name });
-  }
-  for (const [cluster, { index }] of parents.synced ? outposts : []) {
-    for (const copyKey of index?.watched.keys() ?? []) {
-      if (parents.get(copyKey)) continue;
+  for (const { status } of parents.values())
+    for (const cluster of status ? heldIn(status) : []) metrics.heldRemovals.inc({ cluster });
+  for (const copyKey of parents.synced ? parentless : []) {
+    for (const [cluster, { index }] of outposts) {
       const owner = parseOwner(index?.watched.get(copyKey)?.owner);
       if (owner?.federation !== federation.id || owner.kind !== type.parent.kind) continue;
       const key = keyOf(owner);

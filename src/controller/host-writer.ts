@@ -31,7 +31,8 @@ const headline = (status: ParentStatus | undefined): unknown => [
 ];
 
 /** Until when a status that work under way is about to outdate is held back. */
-function answersDueAt({ awaitsMembers, newsDueAt, heldBackSince = 0 }: ParentWork, parent: Parent): number {
+function answersDueAt({ awaitsRoom, awaitsMembers, newsDueAt, heldBackSince = 0 }: ParentWork, parent: Parent): number {
+  if (awaitsRoom) return heldBackSince + LONGEST_SILENCE;
   if (awaitsMembers) return Math.min(newsDueAt, heldBackSince + LONGEST_SILENCE);
   const isNews = parent.metadata.generation !== parent.status?.observedGeneration;
   return heldBackSince + LISTING[isNews ? 'edit' : 'restart'];

@@ -45,6 +45,8 @@ export interface TypeSyncOptions {
 export class TypeSync implements OutpostListener {
   readonly queue: WorkQueue;
   readonly outposts = new Map<string, Outpost>();
+  /** The keys of copies that may have no parent. */
+  readonly parentless = new Set<string>();
   readonly #work = new Map<string, ParentWork>();
   readonly #edits = new Edits();
   readonly #writer: HostWriter;
@@ -136,6 +138,7 @@ export class TypeSync implements OutpostListener {
     const { neighbours, type, context } = this.options;
     const key = this.#isNamespaces ? `${copyKey}/${copyKey}` : copyKey;
     neighbours.onCopyChange(type, outpost.name, copyKey, !!current && current.uid !== previous?.uid);
+    if (current && !this.options.parents.get(key)) this.parentless.add(copyKey);
     // The end of the request under way asks for a reconcile anyway.
     if (outpost.isBusy(copyKey)) return;
     const drifted = !current || (previous && (current.fields !== previous.fields || current.hash !== previous.hash));
@@ -248,9 +251,12 @@ export class TypeSync implements OutpostListener {
     const situation = this.#observe(key, work);
     const { parent } = situation;
     const decided = plan(situation);
+    const copyKey = this.#copyKey(key);
     if (parent) this.#noticeRelabels({ ...situation, parent });
+    if (!parent && situation.sites.some(({ copy }) => copy)) this.parentless.add(copyKey);
+    else this.parentless.delete(copyKey);
 
-    this.#dispatch.send(key, this.#copyKey(key), work, decided.copies);
+    this.#dispatch.send(key, copyKey, work, decided.copies);
     const recordAt = this.#writer.record(key, work, parent, decided.host);
     const recording = decided.host.length > 0 && recordAt === undefined;
     // Both writes are conditional on the parent's version, so the status waits its turn.
@@ -262,7 +268,7 @@ export class TypeSync implements OutpostListener {
 
     if (!parent && situation.removals.length === 0 && decided.host.length === 0 && work.isIdle) {
       this.#work.delete(key);
-      for (const outpost of this.outposts.values()) outpost.release(this.#copyKey(key));
+      for (const outpost of this.outposts.values()) outpost.release(copyKey);
     }
     return wakeAt === undefined ? 'success' : 'needs_recheck';
   }

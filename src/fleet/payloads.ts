@@ -16,7 +16,7 @@ export class Payloads {
   constructor(private readonly clock: Clock) {}
 
   /** Runs the write once there is room for it. */
-  carry(member: object, bytes: number, write: () => Promise<void>): Promise<void> {
+  carry<T>(member: object, bytes: number, write: () => Promise<T>): Promise<T> {
     const units = Math.min(MEMBER_UNITS, Math.floor(bytes / UNIT));
     if (units === 0) return write();
     const own = this.#members.get(member) ?? new Semaphore(MEMBER_UNITS);
@@ -24,7 +24,7 @@ export class Payloads {
     return own.runExclusive(async () => {
       const [, release] = await this.#fleet.acquire(units);
       const cancel = this.clock.after(PATIENCE, release);
-      await write().finally(() => (cancel(), release()));
+      return write().finally(() => (cancel(), release()));
     }, units);
   }
 }

@@ -78,13 +78,19 @@ export class World {
     this.host.create(KUBEFED_CLUSTERS, registration, USER);
   }
 
+  addMember(name: string): void {
+    const member = new Site(name, this.clock, this.chance);
+    this.members.push(member);
+    this.#join(member);
+  }
+
   isEnabled({ target }: Kind): boolean {
     const config = this.host.get(TYPE_CONFIGS, { namespace: SYSTEM, name: qualifiedPlural(target) });
     return valueAt(config, 'spec', 'propagation') === 'Enabled';
   }
 
   /** When it dies, another takes its place. */
-  startController(): void {
+  startController(): Controller {
     const process = new Process(`controller-${this.#controllers.size + 1}`, this.clock);
     const memberAt = (server: string): Site => this.members.find(({ name }) => server.includes(`//${name}.`))!;
     const controller = new Controller({
@@ -102,6 +108,7 @@ export class World {
       if (!process.alive) this.clock.after(this.chance.between(0, LONGEST_RESTART), () => this.startController());
     });
     controller.start();
+    return controller;
   }
 
   /** As on SIGTERM. */
@@ -124,9 +131,12 @@ export class World {
       create(CRDS, { metadata: { name: qualifiedPlural(parent) } });
       create(TYPE_CONFIGS, typeConfigFor(target, SYSTEM));
     }
-    for (const member of this.members) {
-      create(SECRETS, { metadata: { namespace: SYSTEM, name: member.name }, data: { token: btoa(member.name) } });
-      this.register(member);
-    }
+    for (const member of this.members) this.#join(member);
+  }
+
+  #join(member: Site): void {
+    const { name } = member;
+    this.host.create(SECRETS, { metadata: { namespace: SYSTEM, name }, data: { token: btoa(name) } }, USER);
+    this.register(member);
   }
 }

@@ -1,0 +1,58 @@
+/**
+ * Where a parent waits while every member that it has work for is far behind. Its orders would only wait in their
+ * lanes, and a thousand parents in a thousand lanes take hundreds of megabytes. One member with room lets it through,
+ * so slow members delay no others.
+ */
+import type { Cancel, Clock } from '../kube/clock.js';
+
+/** Fewer orders are not worth planning twice for. */
+const MANY_ORDERS = 50;
+/** The depth at which a lane has no room. An urgent edit gets it first, and then those that have waited. */
+const FULL = { urgent: 64, waiting: 32, newcomer: 24 };
+const REVIEW_PERIOD = 250;
+
+type Lanes = readonly { depth: number }[];
+
+const hasRoom = (lanes: Lanes, full: number): boolean => lanes.some(({ depth }) => depth < full);
+
+export class WaitingRoom {
+  readonly #waiting = new Map<string, Lanes>();
+  #cancelReview?: Cancel;
+
+  constructor(
+    private readonly clock: Clock,
+    /** Asks for the key to be planned again. */
+    private readonly call: (key: string) => void,
+  ) {}
+
+  /** Whether orders for these lanes may go now. If not, the key is called when they may. */
+  admits(key: string, lanes: Lanes, isUrgent = false): boolean {
+    const full = FULL[isUrgent ? 'urgent' : this.#waiting.has(key) ? 'waiting' : 'newcomer'];
+    const isAdmitted = lanes.length < MANY_ORDERS || hasRoom(lanes, full);
+    if (!isAdmitted) this.#waiting.set(key, lanes);
+    else if (this.#waiting.delete(key)) this.#reviewIn(0);
+    if (!isAdmitted && !this.#cancelReview) this.#reviewIn(REVIEW_PERIOD);
+    return isAdmitted;
+  }
+
+  stop(): void {
+    this.#cancelReview?.();
+  }
+
+  #reviewIn(milliseconds: number): void {
+    this.#cancelReview?.();
+    this.#cancelReview = this.#waiting.size > 0 ? this.clock.after(milliseconds, () => this.#review()) : undefined;
+  }
+
+  /** One at a time, since each takes up room. */
+  #review(): void {
+    this.#reviewIn(REVIEW_PERIOD);
+    for (const [key, lanes] of this.#waiting) {
+      if (!hasRoom(lanes, FULL.waiting)) continue;
+      // To the back, so that a key that cannot be planned blocks no other.
+      this.#waiting.delete(key);
+      this.#waiting.set(key, lanes);
+      return this.call(key);
+    }
+  }
+}
