@@ -79,7 +79,7 @@ spec:
             - --v=2
           env:
             - name: "NODE_OPTIONS"
-              value: "--max-old-space-size=768"
+              value: "--max-old-space-size=768 --max-semi-space-size=32"
           ports:
             - {name: health, containerPort: 8080}
             - {name: metrics, containerPort: 9090}

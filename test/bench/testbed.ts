@@ -62,7 +62,9 @@ export class Testbed {
   addController() {
     const { profile, heap } = this.options;
     const profiler = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [];
-    return this.federation.addController({ nodeArgs: [`--max-old-space-size=${heap}`, ...COLLECTOR, ...profiler] });
+    // As the chart sets them.
+    const heapFlags = [`--max-old-space-size=${heap}`, `--max-semi-space-size=${Math.min(64, Math.floor(heap / 24))}`];
+    return this.federation.addController({ nodeArgs: [...heapFlags, ...COLLECTOR, ...profiler] });
   }
 
   /** The least that any controller could do: the user's write to the host, then one write to each member. */

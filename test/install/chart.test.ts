@@ -116,7 +116,7 @@ test("an upgrade takes KubeFed's values, and gives an enabled type's CRD the new
   });
   const env = [
     { name: 'A', value: '1' },
-    { name: 'NODE_OPTIONS', value: '--max-old-space-size=1536' },
+    { name: 'NODE_OPTIONS', value: '--max-old-space-size=1536 --max-semi-space-size=64' },
   ];
   expect((await controller()).spec.template.spec).toMatchObject({
     nodeSelector: { pool: 'system' },

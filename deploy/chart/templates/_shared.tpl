@@ -73,10 +73,14 @@ containers:
         drop: [ALL]
 {{- end }}
 
-{{/* Three quarters of a memory quantity, in MiB. The rest is for buffers, TLS and Node itself. */}}
-{{- define "fedsync.heap" -}}
+{{/*
+Node's flags for a memory limit. The heap gets three quarters, and the rest is for buffers, TLS and Node itself. With more
+room for new objects, fewer requests under way outlive a collection. Node rounds that room up to a power of two.
+*/}}
+{{- define "fedsync.heapFlags" -}}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 }}
 {{- $unit := regexFind "[A-Za-z]*$" (toString .) }}
 {{- $bytes := get $units $unit | required (printf "the memory limit %v needs a unit such as Mi or Gi" .) }}
-{{- divf (mulf (trimSuffix $unit (toString .)) $bytes 0.75) 1048576 | int }}
+{{- $heap := divf (mulf (trimSuffix $unit (toString .)) $bytes 0.75) 1048576 | int }}
+{{- printf "--max-old-space-size=%d --max-semi-space-size=%d" $heap (div $heap 24 | min 64 | max 1) }}
 {{- end }}

@@ -3,7 +3,7 @@
 {{- $selector := include "fedsync.selector" "controller" }}
 {{- $env := deepCopy ($controller.env | default dict) }}
 {{- with dig "limits" "memory" "" ($controller.resources | default dict) }}
-{{- $_ := set $env "NODE_OPTIONS" (printf "--max-old-space-size=%s %s" (include "fedsync.heap" .) (get $env "NODE_OPTIONS") | trim) }}
+{{- $_ := set $env "NODE_OPTIONS" (printf "%s %s" (include "fedsync.heapFlags" .) (get $env "NODE_OPTIONS") | trim) }}
 {{- end }}
 {{- $podAnnotations := deepCopy ($controller.podAnnotations | default dict) }}
 {{- if $controller.forceRedeployment }}
