@@ -13,6 +13,8 @@ import { Informer } from './informer.js';
 import { readAnnotationLock, readLease, type Claim, type Lease, type LockState } from './locks.js';
 
 const RETRY_AFTER_ERROR = 500;
+/** A renewal has what is left of the term. Starting it early lets a busy process finish in time. */
+const RENEWALS_PER_TERM = 4;
 const RELEASE_TIMEOUT = 2000;
 /** Starts every identity, so that a claim on the predecessor's lock can be told from the predecessor's own. */
 const OUR_PREFIX = 'fedsync_';
@@ -127,7 +129,7 @@ export class Election {
     if (theirs) await this.#claim(theirs);
 
     this.#extend(began + renewDeadline);
-    return began + retryPeriod - client.clock.now();
+    return began + Math.min(retryPeriod, renewDeadline / RENEWALS_PER_TERM) - client.clock.now();
   }
 
   #timeLeft(lock: string, claim: Claim): number {
