@@ -18,7 +18,7 @@ const marksOf = (object?: Unstructured) => [HASH, OWNER].map((key) => object?.me
 export class LightMember extends Cluster {
   /** As long as real ones, since the controller keeps one for each copy. */
   override uidOf = () => randomUUID();
-  #listed?: { of: string; objects: Unstructured[] };
+  readonly #lists = new Map<Resource, { revision: number; objects: Unstructured[] }>();
 
   constructor(name: string) {
     super(name, systemClock);
@@ -43,8 +43,8 @@ export class LightMember extends Cluster {
 
   /** Each page of a list asks for the whole of it. */
   override list(resource: Resource, revision = this.revision) {
-    const of = `${resource.plural} ${revision}`;
-    if (this.#listed?.of !== of) this.#listed = { of, objects: super.list(resource, revision) };
-    return this.#listed.objects;
+    if (this.#lists.get(resource)?.revision !== revision)
+      this.#lists.set(resource, { revision, objects: super.list(resource, revision) });
+    return this.#lists.get(resource).objects;
   }
 }

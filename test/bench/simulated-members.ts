@@ -4,11 +4,14 @@
  */
 import { createSecureServer } from 'node:http2';
 import { text } from 'node:stream/consumers';
+import { Turnstile } from '../../src/fleet/turnstile.js';
+import { systemClock } from '../../src/kube/clock.js';
 import { routeOf, serve, stream } from '../simulation/model/server.js';
 import { LightMember } from './light-member.js';
 import { REVISION } from './workload.js';
 
 const { port, identity } = JSON.parse(await text(process.stdin));
+const turnstile = new Turnstile(systemClock);
 const members = new Map<string, LightMember>();
 const tally: Record<string, number> = {};
 
@@ -31,6 +34,9 @@ createSecureServer({ ...identity, allowHTTP1: true }, async (request, response) 
   if (body === undefined) return;
   const member = memberNamed(headers.authorization.slice('Bearer '.length));
   const route = routeOf({ method, path, headers, body });
+  // Real members share no queue, so a health check does not wait behind the others' work.
+  if (route.resource && route.name !== 'kube-system') await turnstile.pass();
+  if (response.stream?.destroyed) return;
   if (route.query.watch) {
     response.writeHead(200).flushHeaders();
     const send = (line: string) => response.write(`${line}\n`);
