@@ -28,16 +28,16 @@ export class Dispatch {
     const { fleet, federation } = this.options.context;
     return fleet.clusters.refresh(keyOf({ namespace: federation.systemNamespace, name }));
   });
-  readonly #room: WaitingRoom;
+  readonly room: WaitingRoom;
   #stopped = false;
 
   constructor(private readonly options: DispatchOptions) {
-    this.#room = new WaitingRoom(options.context.clock, (key) => options.queue.add(key, 'first'));
+    this.room = new WaitingRoom(options.context.clock, (key) => options.queue.add(key, 'first'));
   }
 
   stop(): void {
     this.#stopped = true;
-    this.#room.stop();
+    this.room.stop();
   }
 
   /** Replaces the orders of the last plan that have not started. */
@@ -49,7 +49,7 @@ export class Dispatch {
     );
     // Orders that replace others need no room.
     const lanes = work.awaitsMembers ? [] : due.flatMap(({ member }) => context.fleet.get(member)?.lane ?? []);
-    work.awaitsRoom = !this.#room.admits(key, lanes, errand.urgency === 'first');
+    work.awaitsRoom = !this.room.admits(key, lanes, errand.urgency === 'first');
     if (work.awaitsRoom) return;
 
     const ordered = new Set<string>();

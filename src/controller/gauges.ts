@@ -30,15 +30,16 @@ export function sampleGauges(context: Context, types: Types | undefined): void {
   }
 }
 
-function sampleType(
-  { metrics, removals, federation }: Context,
-  { options, outposts, queue, parentless }: TypeSync,
-): void {
+function sampleType({ metrics, removals, federation }: Context, sync: TypeSync): void {
+  const { options, outposts, queue, dispatch, parentless } = sync;
   const { type, parents } = options;
   const controller = type.parent.kind.toLowerCase();
   metrics.maxWorkers.set({ controller }, 1);
   metrics.activeWorkers.set({ controller }, Math.min(1, queue.size));
   metrics.parents.set({ type: type.name }, parents.size);
+  const waiting = dispatch.room.depths();
+  for (const [cluster, { enrolled }] of waiting.size > 0 ? outposts : [])
+    metrics.laneDepth.inc({ cluster }, waiting.get(enrolled.member.lane) ?? 0);
   for (const { status } of parents.values())
     for (const cluster of status ? heldIn(status) : []) metrics.heldRemovals.inc({ cluster });
   for (const copyKey of parents.synced ? parentless : []) {

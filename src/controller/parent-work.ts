@@ -10,6 +10,8 @@ const FIRST_ANSWER = 5000;
 const FIRST_START = 120_000;
 /** The least time that slower members get after the latest answer. */
 const STRAGGLER = 1000;
+/** More for each that has not been asked yet. Hundreds of them are a backlog, and their status is a large write. */
+const PER_WAITING_MEMBER = 60;
 
 /** One stream of writes to the host. */
 export class HostWrites {
@@ -65,7 +67,8 @@ export class ParentWork {
    */
   get newsDueAt(): number {
     const { orderedAt = 0, startedAt, answeredAt } = this.#round ?? {};
-    if (answeredAt !== undefined) return answeredAt + Math.max(STRAGGLER, answeredAt - orderedAt);
+    const grace = STRAGGLER + PER_WAITING_MEMBER * this.ordered.size;
+    if (answeredAt !== undefined) return answeredAt + Math.max(grace, answeredAt - orderedAt);
     return startedAt === undefined
       ? orderedAt + FIRST_START
       : startedAt + Math.max(FIRST_ANSWER, startedAt - orderedAt);

@@ -44,6 +44,7 @@ export interface TypeSyncOptions {
 
 export class TypeSync implements OutpostListener {
   readonly queue: WorkQueue;
+  readonly dispatch: Dispatch;
   readonly outposts = new Map<string, Outpost>();
   /** The keys of copies that may have no parent. */
   readonly parentless = new Set<string>();
@@ -51,7 +52,6 @@ export class TypeSync implements OutpostListener {
   readonly #edits = new Edits();
   readonly #writer: HostWriter;
   readonly #isNamespaces: boolean;
-  readonly #dispatch: Dispatch;
   /** Members whose readiness or access changed, in a fleet so large that such changes are gathered. */
   readonly #stirred = new Set<string>();
   #cancelStir?: Cancel;
@@ -61,7 +61,7 @@ export class TypeSync implements OutpostListener {
     const { context, type } = options;
     this.#isNamespaces = isKind(type.target, NAMESPACES);
     this.queue = new WorkQueue(context.clock, (key) => this.#reconcileSafely(key));
-    this.#dispatch = new Dispatch({ ...options, outposts: this.outposts, queue: this.queue });
+    this.dispatch = new Dispatch({ ...options, outposts: this.outposts, queue: this.queue });
     this.#writer = new HostWriter({ ...options, onDone: (key) => this.#again(key) });
     for (const enrolled of context.roster())
       this.outposts.set(enrolled.facts.name, new Outpost(enrolled, { ...options, listener: this }));
@@ -75,7 +75,7 @@ export class TypeSync implements OutpostListener {
 
   stop(): void {
     this.#cancelStir?.();
-    this.#dispatch.stop();
+    this.dispatch.stop();
     this.queue.stop();
     this.#writer.stop();
     for (const outpost of this.outposts.values()) outpost.stop();
@@ -256,7 +256,7 @@ export class TypeSync implements OutpostListener {
     if (!parent && situation.sites.some(({ copy }) => copy)) this.parentless.add(copyKey);
     else this.parentless.delete(copyKey);
 
-    this.#dispatch.send(key, copyKey, work, decided.copies);
+    this.dispatch.send(key, copyKey, work, decided.copies);
     const recordAt = this.#writer.record(key, work, parent, decided.host);
     const recording = decided.host.length > 0 && recordAt === undefined;
     // Both writes are conditional on the parent's version, so the status waits its turn.

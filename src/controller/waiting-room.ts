@@ -35,6 +35,13 @@ export class WaitingRoom {
     return isAdmitted;
   }
 
+  /** How many orders wait here, by lane. */
+  depths(): Map<object, number> {
+    const depths = new Map<object, number>();
+    for (const lanes of this.#waiting.values()) for (const lane of lanes) depths.set(lane, (depths.get(lane) ?? 0) + 1);
+    return depths;
+  }
+
   stop(): void {
     this.#cancelReview?.();
   }

@@ -1,15 +1,21 @@
 /** On the model, because these need more members than a machine can run, or a process that is short of time. */
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { NAMESPACES } from '../../src/api/resources.js';
 import { WaitingRoom } from '../../src/controller/waiting-room.js';
+import { Lane } from '../../src/fleet/lane.js';
 import { probe } from '../../src/fleet/probe.js';
 import { Client } from '../../src/kube/client.js';
+import { median } from '../bench/measures.js';
 import { Chance } from '../simulation/chance.js';
 import { atVersion, NAMESPACE } from '../simulation/kinds.js';
 import { MINUTE, SECOND, VirtualClock } from '../simulation/virtual-clock.js';
 import { USER, World } from '../simulation/world.js';
 
-test('a burst in a large fleet keeps the lanes short, and all of it arrives', async () => {
+test('a burst in a large fleet keeps the lanes short, shows in their metric, and arrives whole', async ({
+  onTestFinished,
+}) => {
+  const put = vi.spyOn(Lane.prototype, 'put');
+  onTestFinished(() => put.mockRestore());
   const world = new World(1);
   const { host, members, clock } = world;
   while (members.length < 50) world.addMember(`member-${members.length}`);
@@ -25,12 +31,14 @@ test('a burst in a large fleet keeps the lanes short, and all of it arrives', as
   const isReady = ({ metadata, status }) =>
     status.observedGeneration === metadata.generation && status.readyClusters === '50/50';
   const areReady = () => host.list(NAMESPACE.parent).every(isReady);
-  let deepest = 0;
+  let [deepest, reported] = [0, 0];
   const settle = async () => {
     for (let waited = 0; waited < MINUTE && !areReady(); waited += 100) {
       await clock.advance(100);
       metrics.sample();
-      deepest = Math.max(deepest, Math.min(...(await metrics.laneDepth.get()).values.map(({ value }) => value)));
+      reported = Math.max(reported, ...(await metrics.laneDepth.get()).values.map(({ value }) => value));
+      const lanes = new Set(put.mock.contexts);
+      deepest = Math.max(deepest, median([...lanes].map(({ depth }) => depth)));
     }
     expect(areReady()).toBe(true);
   };
@@ -39,8 +47,8 @@ test('a burst in a large fleet keeps the lanes short, and all of it arrives', as
   for (const name of names) host.patch(NAMESPACE.parent, { namespace: name, name }, { spec: { template } }, USER);
   await settle();
 
-  expect(deepest).toBeGreaterThan(20);
-  expect(deepest).toBeLessThanOrEqual(64);
+  expect(reported).toBeGreaterThan(120);
+  expect(deepest).toBeLessThan(80);
   const versions = members.flatMap((member) =>
     names.map((name) => member.get(NAMESPACES, { name }).metadata.labels.version),
   );

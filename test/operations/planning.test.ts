@@ -3,8 +3,9 @@ import { fieldDiff } from '../../src/cli/planning/field-diff.js';
 import { prospectOf } from '../../src/cli/planning/outcomes.js';
 import { threeWayPatch } from '../../src/cli/planning/staging.js';
 import { planLines } from '../../src/cli/planning/wording.js';
+import { hasOpenRelabel } from '../../src/cli/planning/world.js';
 import { rendered } from '../../src/cli/display.js';
-import { copyFor, memberOf, NOW, parentOf, situationOf } from './fixtures.js';
+import { clusterOf, copyFor, federation, memberOf, namespaces, NOW, parentOf, situationOf } from './fixtures.js';
 
 describe('a field diff', () => {
   const diff = (from, to, secret = false) => fieldDiff({ metadata: {}, ...from }, { metadata: {}, ...to }, { secret });
@@ -154,4 +155,15 @@ test('100 members that fare alike share a line, and a file shows only the lines 
     '',
     'Copies: 100 to update.',
   ]);
+});
+
+test.each([
+  ['places nothing', { env: 'prod', team: 'b' }, {}, false],
+  ['moves a parent', { env: 'typo' }, {}, true],
+  ['is held', { env: 'prod', team: 'b' }, { heldRemovals: 30 }, true],
+])('whether a relabel that %s has every parent read', (_, labels, status, expected) => {
+  const parent = parentOf('shop', { placement: { clusterSelector: { matchLabels: { env: 'prod' } } } });
+  const clusters = [clusterOf('one', labels, { settledLabels: { env: 'prod' }, ...status })];
+  const parents = new Map([['shop', { type: namespaces, parent }]]);
+  expect(hasOpenRelabel({ clusters, parents, preferences: [] }, federation)).toBe(expected);
 });
