@@ -1,6 +1,7 @@
 /** Hands a plan's actions to the members' lanes, and asks for a new plan when their outcomes call for one. */
 import { keyOf, nameOfKey } from '../api/objects.js';
 import type { Parent } from '../api/parent.js';
+import { LARGE_FLEET } from '../fleet/demand.js';
 import { REQUEST_TIMEOUT } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
 import { SharedReads } from '../kube/shared-read.js';
@@ -47,13 +48,15 @@ export class Dispatch {
     const due = actions.filter(
       (action) => !work.running.has(action.member) && (action.do !== 'apply' || action.recorded),
     );
-    // Orders that replace others need no room.
-    const lanes = work.awaitsMembers ? [] : due.flatMap(({ member }) => context.fleet.get(member)?.lane ?? []);
-    work.awaitsRoom = !this.room.admits(key, lanes, errand.urgency === 'first');
-    if (work.awaitsRoom) return;
+    // Orders that replace others need no room, and a few are not worth planning twice for.
+    const replaces = ({ member }: CopyAction): boolean => work.ordered.has(member);
+    const added = due.length < LARGE_FLEET ? [] : due.filter((action) => !replaces(action));
+    const lanes = added.flatMap(({ member }) => context.fleet.get(member)?.lane ?? []);
+    const isAdmitted = this.room.admits(key, { lanes, isUrgent: errand.urgency === 'first' });
 
     const ordered = new Set<string>();
-    for (const action of due) if (outposts.get(action.member)?.submit(errand, action)) ordered.add(action.member);
+    for (const action of isAdmitted ? due : due.filter(replaces))
+      if (outposts.get(action.member)?.submit(errand, action)) ordered.add(action.member);
     for (const member of work.ordered) if (!ordered.has(member)) outposts.get(member)?.cancel(errand);
     work.order(ordered, context.clock.now());
   }

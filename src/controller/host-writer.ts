@@ -8,8 +8,10 @@ import type { Informer } from '../kube/informer.js';
 import { SharedReads } from '../kube/shared-read.js';
 import { type HostAction, type MetadataPatch, type Plan, type SyncedType } from '../plan/situation.js';
 import type { Context, Neighbours } from './context.js';
+import { laneKeyOf } from './courier.js';
 import { TOO_LARGE, warningsIn } from './events.js';
 import type { HostWrites, ParentWork } from './parent-work.js';
+import type { WaitingRoom } from './waiting-room.js';
 
 /** How long a status waits for a member that is still being listed. After a restart there is no hurry. */
 const LISTING = { edit: 1000, restart: 60_000 };
@@ -31,7 +33,8 @@ const headline = (status: ParentStatus | undefined): unknown => [
 ];
 
 /** Until when a status that work under way is about to outdate is held back. */
-function answersDueAt({ awaitsRoom, awaitsMembers, newsDueAt, heldBackSince = 0 }: ParentWork, parent: Parent): number {
+function answersDueAt(work: ParentWork, parent: Parent, awaitsRoom: boolean): number {
+  const { awaitsMembers, newsDueAt, heldBackSince = 0 } = work;
   if (awaitsRoom) return heldBackSince + LONGEST_SILENCE;
   if (awaitsMembers) return Math.min(newsDueAt, heldBackSince + LONGEST_SILENCE);
   const isNews = parent.metadata.generation !== parent.status?.observedGeneration;
@@ -43,6 +46,7 @@ export interface HostWriterOptions {
   neighbours: Neighbours;
   type: SyncedType;
   parents: Informer<Parent>;
+  room: WaitingRoom;
   /** Asks for the key to be planned again. */
   onDone(key: string): void;
 }
@@ -66,7 +70,7 @@ export class HostWriter {
   /** Returns when to plan again, if the actions have to wait. */
   record(key: string, work: ParentWork, parent: Parent | undefined, actions: HostAction[]): number | undefined {
     const { hostLane, clock } = this.options.context;
-    const laneKey = `${this.options.type.name}/${key}`;
+    const laneKey = laneKeyOf(this.options.type, key);
     if (actions.length === 0 || work.records.retryAt > clock.now()) {
       hostLane.drop(laneKey);
       return actions.length > 0 ? work.records.retryAt : undefined;
@@ -91,7 +95,7 @@ export class HostWriter {
     work.status = undefined;
     if (!parent) return (work.heldBackSince = undefined);
     work.heldBackSince ??= now;
-    const outdatedUntil = plan.provisional ? answersDueAt(work, parent) : 0;
+    const outdatedUntil = plan.provisional ? answersDueAt(work, parent, this.options.room.holds(key)) : 0;
     if (outdatedUntil > now) return outdatedUntil;
 
     const { status } = plan;
@@ -106,7 +110,7 @@ export class HostWriter {
 
   #queueStatus(key: string, work: ParentWork, uid: string): void {
     const { hostLane, statusLane, burst, clock } = this.options.context;
-    const laneKey = `${this.options.type.name}/${key}/status`;
+    const laneKey = laneKeyOf(this.options.type, `${key}/status`);
     const write = (): Promise<void> => this.#run(key, work.reports, () => this.#writeStatus(key, work, uid));
     // Someone is probably waiting for the status of a lone edit.
     if (work.edit?.isLone) hostLane.put(laneKey, write, 'first');

@@ -36,8 +36,6 @@ export class ParentWork {
   upheavals = 0;
   /** Members with an order that has not started. */
   ordered = new Set<string>();
-  /** Its orders are held back in the waiting room. */
-  awaitsRoom = false;
   /** Members with a request under way. */
   readonly running = new Set<string>();
   /** For the terminating parent of this UID: whether its CRD is being deleted. */

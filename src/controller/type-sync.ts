@@ -7,6 +7,7 @@ import { sameJson } from '../api/json.js';
 import { keyOf, nameOfKey } from '../api/objects.js';
 import type { Parent } from '../api/parent.js';
 import { isKind, NAMESPACES } from '../api/resources.js';
+import { LARGE_FLEET } from '../fleet/demand.js';
 import { LONGEST_RETRY, type Cancel } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import type { Copy } from '../plan/copy.js';
@@ -31,8 +32,6 @@ import { Outpost, type OutpostListener } from './outpost.js';
 import { wasEdited } from './parent-cache.js';
 import { ParentWork } from './parent-work.js';
 import { WorkQueue } from './work-queue.js';
-
-const LARGE_FLEET = 50;
 
 export interface TypeSyncOptions {
   context: Context;
@@ -62,7 +61,7 @@ export class TypeSync implements OutpostListener {
     this.#isNamespaces = isKind(type.target, NAMESPACES);
     this.queue = new WorkQueue(context.clock, (key) => this.#reconcileSafely(key));
     this.dispatch = new Dispatch({ ...options, outposts: this.outposts, queue: this.queue });
-    this.#writer = new HostWriter({ ...options, onDone: (key) => this.#again(key) });
+    this.#writer = new HostWriter({ ...options, room: this.dispatch.room, onDone: (key) => this.#again(key) });
     for (const enrolled of context.roster())
       this.outposts.set(enrolled.facts.name, new Outpost(enrolled, { ...options, listener: this }));
     this.replanAll();

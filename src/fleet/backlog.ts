@@ -10,6 +10,7 @@ const MOST_URGENT = 4096;
 
 export class Backlog<T> {
   readonly #items = new Map<string, T>();
+  readonly #firsts = new Set<string>();
   // These may name keys that have been taken or dropped; those are skipped.
   #arrivals: string[] = [];
   #urgent: Record<'first' | 'fresh', string[]> = { first: [], fresh: [] };
@@ -20,22 +21,30 @@ export class Backlog<T> {
     return this.#items.size;
   }
 
+  /** How many items were put as `first`. */
+  get firsts(): number {
+    return this.#firsts.size;
+  }
+
   /** Replaces what waits under that key. Returns whether the key is new. */
   put(key: string, item: T, urgency: Urgency): boolean {
     const isNew = !this.#items.has(key);
     this.#items.set(key, item);
     if (isNew) this.#arrivals.push(key);
+    if (urgency === 'first') this.#firsts.add(key);
     if (urgency !== 'routine' && this.#urgent[urgency].push(key) > MOST_URGENT)
       this.#urgent[urgency].splice(0, MOST_URGENT / 2);
     return isNew;
   }
 
   drop(key: string): void {
+    this.#firsts.delete(key);
     if (this.#items.delete(key) && this.#items.size === 0) this.clear();
   }
 
   clear(): void {
     this.#items.clear();
+    this.#firsts.clear();
     [this.#arrivals, this.#urgent, this.#next] = [[], { first: [], fresh: [] }, 0];
   }
 

@@ -1,6 +1,9 @@
 /** How much is asked of one cluster at once. */
 import { PAGE_SIZE } from '../kube/client.js';
 
+/** From this many members on, a plan and its orders cost so much that work is gathered and held back. */
+export const LARGE_FLEET = 50;
+
 /** Enough to keep a nearby server busy. More would only queue inside it, where a fresh edit cannot overtake them. */
 const NEARBY = 12;
 /** One more for each this many milliseconds of round trip. */

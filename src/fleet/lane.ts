@@ -33,6 +33,11 @@ export class Lane {
     return this.#waiting.size;
   }
 
+  /** Those of them that overtake all others. */
+  get urgentDepth(): number {
+    return this.#waiting.firsts;
+  }
+
   /** The most jobs that run at once, for now. */
   get concurrency(): number {
     return Math.floor(Math.min(this.width(), this.#narrowed ?? Infinity));

@@ -1,82 +1,155 @@
 /** On the model, because these need more members than a machine can run, or a process that is short of time. */
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { NAMESPACES } from '../../src/api/resources.js';
 import { WaitingRoom } from '../../src/controller/waiting-room.js';
 import { Lane } from '../../src/fleet/lane.js';
 import { probe } from '../../src/fleet/probe.js';
 import { Client } from '../../src/kube/client.js';
-import { median } from '../bench/measures.js';
+import { pause } from '../../src/kube/clock.js';
+import { sum } from '../bench/measures.js';
 import { Chance } from '../simulation/chance.js';
 import { atVersion, NAMESPACE } from '../simulation/kinds.js';
 import { MINUTE, SECOND, VirtualClock } from '../simulation/virtual-clock.js';
 import { USER, World } from '../simulation/world.js';
 
-test('a burst in a large fleet keeps the lanes short, shows in their metric, and arrives whole', async ({
-  onTestFinished,
-}) => {
+const MEMBERS = 55;
+const NAMES = Array.from({ length: 150 }, (_, index) => `team-${index}`);
+
+const versionOf = (member, name) => member.get(NAMESPACES, { name }).metadata.labels.version;
+
+/** A controller that is running, and a FederatedNamespace of each name that has yet to be synced. */
+async function largeFleet() {
   const put = vi.spyOn(Lane.prototype, 'put');
   onTestFinished(() => put.mockRestore());
   const world = new World(1);
   const { host, members, clock } = world;
-  while (members.length < 50) world.addMember(`member-${members.length}`);
-  const { metrics } = world.startController();
+  while (members.length < MEMBERS) world.addMember(`member-${members.length}`);
+  const controller = world.startController();
   await clock.advance(5 * SECOND);
-
-  const names = Array.from({ length: 150 }, (_, index) => `team-${index}`);
-  for (const name of names) {
+  for (const name of NAMES) {
     host.create(NAMESPACES, { metadata: { name } }, USER);
     const spec = { placement: { clusterSelector: {} } };
     host.create(NAMESPACE.parent, { metadata: { namespace: name, name }, spec }, USER);
   }
+
+  const edit = (name, version) =>
+    host.patch(
+      NAMESPACE.parent,
+      { namespace: name, name },
+      { spec: { template: atVersion(NAMESPACE, version) } },
+      USER,
+    );
+  const versionsOf = (...names) => new Set(members.flatMap((member) => names.map((name) => versionOf(member, name))));
   const isReady = ({ metadata, status }) =>
-    status.observedGeneration === metadata.generation && status.readyClusters === '50/50';
+    status.observedGeneration === metadata.generation && status.readyClusters === `${MEMBERS}/${MEMBERS}`;
   const areReady = () => host.list(NAMESPACE.parent).every(isReady);
-  let [deepest, reported] = [0, 0];
-  const settle = async () => {
-    for (let waited = 0; waited < MINUTE && !areReady(); waited += 100) {
+  /** Resolves to the most orders that waited at once, for each member. */
+  const settle = async (meanwhile = async () => {}) => {
+    let deepest = 0;
+    for (let waited = 0; waited < 2 * MINUTE && !areReady(); waited += 100) {
       await clock.advance(100);
-      metrics.sample();
-      reported = Math.max(reported, ...(await metrics.laneDepth.get()).values.map(({ value }) => value));
-      const lanes = new Set(put.mock.contexts);
-      deepest = Math.max(deepest, median([...lanes].map(({ depth }) => depth)));
+      await meanwhile();
+      deepest = Math.max(deepest, sum([...new Set(put.mock.contexts)].map(({ depth }) => depth)) / MEMBERS);
     }
     expect(areReady()).toBe(true);
+    put.mockClear();
+    return deepest;
   };
-  await settle();
-  const template = atVersion(NAMESPACE, 2);
-  for (const name of names) host.patch(NAMESPACE.parent, { namespace: name, name }, { spec: { template } }, USER);
-  await settle();
+  return { world, controller, edit, versionsOf, settle };
+}
+
+/** For controllers that start from now on. */
+function delayAnswers({ network, clock }: World, delayOf) {
+  const transport = network.transport.bind(network);
+  network.transport = (process, site) => ({
+    close() {},
+    send(request) {
+      const { response, abort } = transport(process, site).send(request);
+      return { abort, response: response.finally(() => pause(clock, delayOf(site, request))) };
+    },
+  });
+}
+
+test('a burst in a large fleet keeps the lanes short, shows in their metric, and arrives whole', async () => {
+  const { controller, edit, versionsOf, settle } = await largeFleet();
+  const { metrics } = controller;
+  let reported = 0;
+  const scrape = async () => {
+    metrics.sample();
+    reported = Math.max(reported, ...(await metrics.laneDepth.get()).values.map(({ value }) => value));
+  };
+  expect(await settle(scrape)).toBeLessThan(80);
+  for (const name of NAMES) edit(name, 2);
+  expect(await settle(scrape)).toBeLessThan(80);
 
   expect(reported).toBeGreaterThan(120);
+  expect(versionsOf(...NAMES)).toEqual(new Set(['2']));
+});
+
+test('a cold start keeps the lanes short though members open one by one, and an edit overtakes its backlog', async () => {
+  const { world, edit, versionsOf, settle } = await largeFleet();
+  await settle();
+  world.stopController(world.processes[0]);
+  await world.clock.advance(0);
+  for (const name of NAMES) edit(name, 2);
+  delayAnswers(world, (site, { method, path }) => {
+    if (site === world.host) return 0;
+    const isLateList = path.includes('limit=') && !path.includes('continue=') && world.members.indexOf(site) >= 5;
+    return isLateList ? SECOND : method === 'GET' ? 0 : 200;
+  });
+
+  const [edited, ...others] = NAMES;
+  const behind = () => others.filter((name) => !versionOf(world.members.at(-1), name)).length;
+  let [hasEdited, behindOnArrival] = [false, undefined];
+  const editMidway = async () => {
+    if (!hasEdited && behind() < others.length) hasEdited = !!edit(edited, 3);
+    if ([...versionsOf(edited)].join() === '3') behindOnArrival ??= behind();
+  };
+  const deepest = await settle(editMidway);
   expect(deepest).toBeLessThan(80);
-  const versions = members.flatMap((member) =>
-    names.map((name) => member.get(NAMESPACES, { name }).metadata.labels.version),
-  );
-  expect(new Set(versions)).toEqual(new Set(['2']));
+  expect(behindOnArrival).toBeGreaterThan(others.length / 2);
 });
 
 test('a parent waits only while all of its lanes are full, and gets room before a newcomer', async () => {
   const clock = new VirtualClock(new Chance('room'));
-  const lanes = Array.from({ length: 50 }, () => ({ depth: 40 }));
+  const lanes = Array.from({ length: 50 }, () => ({ depth: 40, urgentDepth: 0 }));
   const admitted = [];
   const ask = (key, asked = lanes) => {
-    if (!room.admits(key, asked, key === 'urgent')) return;
+    if (!room.admits(key, { lanes: asked, isUrgent: false })) return;
     admitted.push(key);
     for (const lane of asked) lane.depth++;
   };
   const room = new WaitingRoom(clock, (key) => key === 'broken' || ask(key));
-  for (const key of ['broken', 'first', 'second', 'third', 'urgent']) ask(key);
-  ask('narrow', lanes.slice(0, 5));
+  for (const key of ['broken', 'first', 'second', 'third']) ask(key);
+  ask('replacing', []);
   await clock.advance(SECOND);
-  expect(admitted).toEqual(['urgent', 'narrow']);
+  expect(admitted).toEqual(['replacing']);
 
   lanes[7].depth = 30;
   ask('newcomer');
   await clock.advance(SECOND);
-  expect(admitted.slice(2)).toEqual(['first', 'second']);
+  expect(admitted.slice(1)).toEqual(['first', 'second']);
   lanes[9].depth = 0;
   await clock.advance(SECOND);
-  expect(admitted.slice(4)).toEqual(['third', 'newcomer']);
+  expect(admitted.slice(3)).toEqual(['third', 'newcomer']);
+});
+
+test('an urgent edit waits only behind its like', async () => {
+  const clock = new VirtualClock(new Chance('room'));
+  const lane = new Lane(clock, () => 0);
+  const call = vi.fn();
+  const room = new WaitingRoom(clock, call);
+  const wish = { lanes: [lane], isUrgent: true };
+  for (const name of NAMES) lane.put(`routine ${name}`, vi.fn());
+  expect(room.admits('edit', wish)).toBe(true);
+
+  for (const name of NAMES) lane.put(name, vi.fn(), 'first');
+  expect(room.admits('edit', wish)).toBe(false);
+  await clock.advance(SECOND);
+  expect(call).not.toHaveBeenCalled();
+  for (const name of NAMES) lane.drop(name);
+  await clock.advance(SECOND);
+  expect(call).toHaveBeenCalledWith('edit');
 });
 
 test.each([

@@ -36,20 +36,34 @@ function sole<T>(values: T[]): T | undefined {
 
 /** A relabel is weighed over every parent, so all are read if one matters to those that the files concern. */
 export async function readWorld(catalog: Catalog, proposals: Proposal[]): Promise<World> {
-  const relabels = proposals.some(({ resource }) => resource === KUBEFED_CLUSTERS);
-  const world = await readHost(catalog, proposals, relabels);
-  return !relabels && hasOpenRelabel(world, catalog.federation) ? readHost(catalog, proposals, true) : world;
+  const { federation, types } = catalog;
+  const everything = { types, namespace: federation.namespaced ? federation.systemNamespace : undefined };
+  if (proposals.some(({ resource }) => resource === KUBEFED_CLUSTERS)) return readHost(catalog, everything);
+  const concerned = extentOf(proposals, everything);
+  const world = await readHost(catalog, concerned);
+  const isWhole = concerned.types.length === types.length && concerned.namespace === everything.namespace;
+  return isWhole || !hasOpenRelabel(world, federation) ? world : readHost(catalog, everything);
 }
 
-async function readHost(catalog: Catalog, proposals: Proposal[], fleetWide: boolean): Promise<World> {
-  const { clusters, federation } = catalog;
-  const everyType = fleetWide || proposals.some(({ type }) => !type || isNamespaceType(type));
+/** Which of the host's parents are read. */
+interface Extent {
+  types: EnabledType[];
+  /** Unset, every namespace. */
+  namespace: string | undefined;
+}
+
+function extentOf(proposals: Proposal[], { types, namespace }: Extent): Extent {
+  const everyType = proposals.some(({ type }) => !type || isNamespaceType(type));
   const used = new Set(proposals.map(({ type }) => type));
-  const types = catalog.types.filter((type) => everyType || used.has(type) || isNamespaceType(type));
-  const only = fleetWide
-    ? undefined
-    : sole(proposals.map(({ type, name }) => name.namespace ?? (type ? '' : name.name)));
-  const namespace = federation.namespaced ? federation.systemNamespace : only || undefined;
+  const only = sole(proposals.map(({ type, name }) => name.namespace ?? (type ? '' : name.name)));
+  return {
+    types: types.filter((type) => everyType || used.has(type) || isNamespaceType(type)),
+    namespace: namespace ?? (only || undefined),
+  };
+}
+
+async function readHost(catalog: Catalog, { types, namespace }: Extent): Promise<World> {
+  const { clusters } = catalog;
   const [parents, preferences] = await Promise.all([
     listParents(catalog, types, namespace),
     listPreferences(catalog, namespace),
