@@ -1,8 +1,14 @@
-/** How much is asked of one cluster at once. */
+/** How much is asked of the clusters at once. */
 import { PAGE_SIZE } from '../kube/client.js';
+import type { Pace } from './turnstile.js';
 
 /** From this many members on, a plan and its orders cost so much that work is gathered and held back. */
 export const LARGE_FLEET = 50;
+
+/** The answers to two thousand requests at once would take seconds, in which probes time out and the lease is lost. */
+export const REQUEST_PACE: Pace = { perTurn: 64, milliseconds: 0 };
+/** So would a thousand handshakes. */
+export const CONNECTION_PACE: Pace = { perTurn: 10, milliseconds: 20 };
 
 /** Enough to keep a nearby server busy. More would only queue inside it, where a fresh edit cannot overtake them. */
 const NEARBY = 12;

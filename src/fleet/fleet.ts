@@ -3,15 +3,12 @@ import type { KubeFedCluster } from '../api/cluster.js';
 import { keyOf } from '../api/objects.js';
 import { KUBEFED_CLUSTERS, SECRETS } from '../api/resources.js';
 import type { Client } from '../kube/client.js';
-import { pause } from '../kube/clock.js';
 import { Informer, withoutManagedFields, type InformerState } from '../kube/informer.js';
+import { CONNECTION_PACE, REQUEST_PACE } from './demand.js';
 import { tokenIn } from './endpoint.js';
 import { Member, type MemberOptions } from './member.js';
 import { Payloads } from './payloads.js';
 import { Turnstile } from './turnstile.js';
-
-/** Members connect one after another. A thousand handshakes at once would time out their own probes, and the lease. */
-const CONNECT_INTERVAL = 2;
 
 export interface FleetOptions extends Omit<MemberOptions, 'onProbed' | 'admit' | 'fleetSize' | 'turn'> {
   host: Client;
@@ -36,13 +33,14 @@ export class Fleet {
   readonly turnstile: Turnstile;
   readonly #tokens: Informer<string>;
   readonly #members = new Map<string, Member>();
-  #turn = Promise.resolve();
+  readonly #connections: Turnstile;
   #loaded = false;
   #leftInDoubt = false;
 
   constructor(private readonly options: FleetOptions) {
     const { host: client, namespace } = options;
-    this.turnstile = new Turnstile(options.clock);
+    this.turnstile = new Turnstile(options.clock, REQUEST_PACE);
+    this.#connections = new Turnstile(options.clock, CONNECTION_PACE);
     this.payloads = new Payloads(options.clock);
     const onState = (what: string) => (state: InformerState) => {
       this.#load();
@@ -115,13 +113,11 @@ export class Fleet {
     let member = this.get(cluster.metadata.name);
     if (!member) {
       const fleetSize = (): number => this.#members.size;
-      const turn = (): Promise<void> =>
-        (this.#turn = this.#turn.then(() => pause(this.options.clock, CONNECT_INTERVAL)));
       member = new Member(cluster, {
         ...this.options,
         fleetSize,
         admit: this.turnstile.pass,
-        turn,
+        turn: this.#connections.pass,
         onProbed: (probed) => this.#changed(probed),
       });
       if (this.#loaded ? this.#leftInDoubt : this.options.inheritsLateWrites) member.lateWrites.suspect();

@@ -1,28 +1,31 @@
-/**
- * Lets only so many requests start in one turn of the event loop, and so keeps the turns short. The answers to two
- * thousand at once would take seconds, in which probes time out and the lease is lost. A request that has passed holds
- * nothing, so a slow member delays no other.
- */
+/** Lets only so many pass in one turn, in the order in which they came. One that has passed holds nothing. */
 import type { Clock } from '../kube/clock.js';
 
-const PER_TURN = 64;
+export interface Pace {
+  perTurn: number;
+  /** The least length of a turn. With 0, it is one turn of the event loop. */
+  milliseconds: number;
+}
 
 export class Turnstile {
   readonly #waiting: (() => void)[] = [];
   #passed = 0;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly pace: Pace,
+  ) {}
 
   readonly pass = (): Promise<void> => {
-    if (this.#passed >= PER_TURN) return new Promise((resolve) => this.#waiting.push(resolve));
-    if (this.#passed++ === 0) this.clock.after(0, this.#nextTurn);
+    if (this.#passed >= this.pace.perTurn) return new Promise((resolve) => this.#waiting.push(resolve));
+    if (this.#passed++ === 0) this.clock.after(this.pace.milliseconds, this.#nextTurn);
     return Promise.resolve();
   };
 
   readonly #nextTurn = (): void => {
-    const next = this.#waiting.splice(0, PER_TURN);
+    const next = this.#waiting.splice(0, this.pace.perTurn);
     this.#passed = next.length;
-    if (next.length > 0) this.clock.after(0, this.#nextTurn);
+    if (next.length > 0) this.clock.after(this.pace.milliseconds, this.#nextTurn);
     for (const resolve of next) resolve();
   };
 }

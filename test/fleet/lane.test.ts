@@ -5,6 +5,7 @@ import { Lane } from '../../src/fleet/lane.js';
 import { laneWidth } from '../../src/fleet/demand.js';
 import { LateWrites } from '../../src/fleet/late-writes.js';
 import { Payloads } from '../../src/fleet/payloads.js';
+import { CONNECTION_PACE, REQUEST_PACE } from '../../src/fleet/demand.js';
 import { Turnstile } from '../../src/fleet/turnstile.js';
 import { ApiError } from '../../src/kube/errors.js';
 import { SharedReads } from '../../src/kube/shared-read.js';
@@ -70,12 +71,23 @@ test('large writes wait for room, which one stuck member cannot fill and many ca
 test('lanes start only so many jobs in a turn, and jobs that hang keep none from starting', async () => {
   const turns = [];
   const clock = { now: () => 0, random: () => 0, after: (_, task) => (turns.push(task), () => {}) };
-  const { pass } = new Turnstile(clock);
+  const { pass } = new Turnstile(clock, REQUEST_PACE);
   let started = 0;
   for (let i = 0; i < 150; i++) new Lane(clock, () => 2, pass).put('key', () => new Promise(() => started++));
   const counts = [];
   for (; turns.length > 0; turns.shift()()) counts.push((await setImmediate(), started));
   expect(counts).toEqual([64, 128, 150]);
+});
+
+test('members connect ten at a time, however late the turns come', async () => {
+  const turns = [];
+  const clock = { now: () => 0, random: () => 0, after: (delay, task) => (turns.push({ delay, task }), () => {}) };
+  const { pass } = new Turnstile(clock, CONNECTION_PACE);
+  let connected = 0;
+  for (let i = 0; i < 25; i++) void pass().then(() => connected++);
+  const counts = [];
+  for (; turns.length > 0; turns.shift().task()) counts.push([(await setImmediate(), connected), turns[0].delay]);
+  expect(counts).toEqual([10, 20, 25].map((count) => [count, 20]));
 });
 
 test('the wait for a late write only counts while the member is reachable', () => {
