@@ -18,7 +18,16 @@ export class BareClient {
   apply(resource: Resource, name: string, content: { metadata?: object }) {
     const metadata = { ...content.metadata, name };
     const body = JSON.stringify({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...content, metadata });
-    return this.#send('PATCH', `${this.#path(resource)}/${name}?fieldManager=bench&force=true`, body);
+    return this.#send(
+      'PATCH',
+      `${this.#path(resource)}/${name}?fieldManager=bench&force=true`,
+      body,
+      'apply-patch+yaml',
+    );
+  }
+
+  patchMetadata(resource: Resource, name: string, metadata: object) {
+    return this.#send('PATCH', `${this.#path(resource)}/${name}`, JSON.stringify({ metadata }), 'merge-patch+json');
   }
 
   delete(resource: Resource, name: string) {
@@ -43,16 +52,14 @@ export class BareClient {
     return `/${resource.group ? 'apis' : 'api'}/${apiVersionOf(resource)}${scope}/${resource.plural}`;
   }
 
-  async #send(method: string, path: string, body?: string) {
+  async #send(method: string, path: string, body?: string, type?: string) {
     const { url, ca, token } = this.access;
     if (!this.#session || this.#session.closed || this.#session.destroyed) {
       // The default of 10 MB refuses streams when large objects are in flight.
       this.#session = connect(url, { ca, maxSessionMemory: 1000 }).on('error', () => {});
     }
     const headers = { ':method': method, ':path': path, authorization: `Bearer ${token}` };
-    const stream = this.#session.request(
-      body ? { ...headers, 'content-type': 'application/apply-patch+yaml' } : headers,
-    );
+    const stream = this.#session.request(body ? { ...headers, 'content-type': `application/${type}` } : headers);
     const [[{ ':status': status }], answer] = await Promise.all([once(stream.end(body), 'response'), text(stream)]);
     if (status >= 300) throw new Error(`${method} ${path} on ${this.access.name}: ${status} ${answer.slice(0, 300)}`);
     return answer;

@@ -4,7 +4,7 @@ import { median, type Figures } from './measures.js';
 import { parseOptions } from './options.js';
 import { distance } from './scenarios/distance.js';
 import { events } from './scenarios/events.js';
-import { fairness } from './scenarios/fairness.js';
+import { fairness, fairnessAtScale } from './scenarios/fairness.js';
 import { isolation } from './scenarios/isolation.js';
 import { limited } from './scenarios/limits.js';
 import { restart } from './scenarios/restart.js';
@@ -17,6 +17,7 @@ const SCENARIOS = {
   distance: { measure: distance, summary: 'the same with a delay to every member, beside none' },
   isolation: { measure: isolation, summary: 'the other members while one is slow, answers 429 or is frozen' },
   fairness: { measure: fairness, summary: 'one edit during a backlog and during a cold start' },
+  crowd: { measure: fairnessAtScale, summary: 'the same with simulated members', simulated: true },
   restart: { measure: restart, summary: 'a restart with every copy in place, and a handover to a standby' },
   events: { measure: events, summary: 'what it costs when one member joins, is relabelled, goes down and returns' },
   limits: { measure: limited, summary: 'parents at each limit and past it; give it --members 1000', simulated: true },
@@ -43,13 +44,13 @@ while (runs.length < options.runs) {
   }
 }
 
-const names = Object.keys(runs[0]);
-const medians = Object.fromEntries(names.map((name) => [name, median(runs.map((run) => run[name]))]));
+const names = [...new Set(runs.flatMap(Object.keys))];
+const medians = Object.fromEntries(names.map((name) => [name, median(runs.flatMap((run) => run[name] ?? []))]));
 if (options.json) {
   console.log(JSON.stringify({ title, machine, options, medians, runs }, null, 2));
 } else {
   const width = Math.max(...names.map((name) => name.length));
-  const shown = (value: number) => String(Number(value.toPrecision(3))).padStart(9);
+  const shown = (value?: number) => String(value === undefined ? '' : Number(value.toPrecision(3))).padStart(9);
   console.log(`${title}\n${machine}\n\n${''.padEnd(width)}   median  |  each run`);
   for (const name of names) {
     console.log(`${name.padEnd(width)}${shown(medians[name])}  |${runs.map((run) => shown(run[name])).join('')}`);

@@ -1,6 +1,7 @@
 /** The benchmark's command line. */
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { wholeNumber } from '../../src/cli/verb.js';
+import { DEFAULT_HEAP } from './heap-flags.js';
 import { KINDS } from './workload.js';
 
 export interface Options {
@@ -15,6 +16,8 @@ export interface Options {
   heap: number;
   overrides?: boolean;
   profile?: string;
+  bound?: boolean;
+  trace?: boolean;
   json?: boolean;
 }
 
@@ -37,8 +40,10 @@ export function parseOptions(scenarios: Record<string, { summary: string }>) {
     .option('--round-trip <ms>', 'the delay in the distance scenario', positive, 80)
     .option('--churn <seconds>', 'how long the scale scenario keeps replacing its objects', wholeNumber, 0)
     .option('--overrides', "put each member's name into its copies, so that no two are alike")
-    .option('--heap <MiB>', "the controller's heap limit, by default the chart's", positive, 768)
+    .option('--heap <MiB>', "the controller's heap limit, by default the chart's", positive, DEFAULT_HEAP)
     .option('--profile <directory>', 'where each controller process writes a CPU profile')
+    .option('--bound', 'also time a bare client that writes federated objects and their finalizers')
+    .option('--trace', 'split the time of single edits and drift repairs into stages')
     .option('--json', "print every run's figures as JSON")
     .parse();
   return { scenario: command.processedArgs[0] as string, options: command.opts<Options>() };

@@ -1,5 +1,5 @@
 /** What watches show of one collection in some clusters: which revision each object has, and when it last changed. */
-import { EventEmitter } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Metadata, Resource } from '../../src/api/objects.js';
 import type { LocalCluster } from '../../src/sandbox/cluster.js';
@@ -20,6 +20,7 @@ export class Sightings {
   /** The collection must hold no object with a revision yet. */
   static async open(clusters: LocalCluster[], resource: Resource, namespace: string) {
     const sightings = new Sightings();
+    setMaxListeners(0, sightings.#stop.signal);
     for (const cluster of clusters) {
       const { value: page } = await cluster.client.pages(resource, { namespace }).next();
       sightings

@@ -1,17 +1,20 @@
 /**
  * A process that serves simulated members over HTTPS, from the simulation's model of the API. A request's token names
- * its member. GET /tally counts the copies in all members by revision.
+ * its member. GET /ports gives a port for each member, and GET /tally counts the copies in all members by revision.
  */
+import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
+import { createServer, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { REQUEST_PACE } from '../../src/fleet/demand.js';
 import { Turnstile } from '../../src/fleet/turnstile.js';
 import { systemClock } from '../../src/kube/clock.js';
 import { routeOf, serve, stream } from '../simulation/model/server.js';
 import { LightMember } from './light-member.js';
 import { REVISION } from './workload.js';
 
-const { port, identity } = JSON.parse(await text(process.stdin));
-const turnstile = new Turnstile(systemClock);
+const { port, count, identity } = JSON.parse(await text(process.stdin));
+const turnstile = new Turnstile(systemClock, REQUEST_PACE);
 const members = new Map<string, LightMember>();
 const tally: Record<string, number> = {};
 
@@ -27,8 +30,9 @@ function memberNamed(name: string) {
   return member;
 }
 
-createSecureServer({ ...identity, allowHTTP1: true }, async (request, response) => {
+const server = createSecureServer({ ...identity, allowHTTP1: true }, async (request, response) => {
   const { method, url: path, headers } = request;
+  if (path === '/ports') return response.end(JSON.stringify(ports));
   if (path === '/tally') return response.end(JSON.stringify(tally));
   const body = await text(request).catch(() => undefined);
   if (body === undefined) return;
@@ -48,4 +52,14 @@ createSecureServer({ ...identity, allowHTTP1: true }, async (request, response) 
     const { status, text } = serve(member, route);
     response.writeHead(status).end(text);
   }
-}).listen({ port, host: '127.0.0.1', backlog: 4096 });
+});
+
+/** Node accepts one connection a turn on each port, so on a shared one a busy process keeps members waiting for seconds. */
+async function listen(port: number) {
+  const door = createServer({ noDelay: true }, (socket) => server.emit('connection', socket));
+  await once(door.listen({ port, host: '127.0.0.1' }), 'listening');
+  return (door.address() as AddressInfo).port;
+}
+
+const ports = await Promise.all(Array.from({ length: count }, () => listen(0)));
+await listen(port);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { timed } from './measures.js';
 import type { Sightings } from './sightings.js';
+import { spanOf, type Span } from './stages.js';
 
 /** How many users write at once in a burst. */
 const USERS = 32;
@@ -42,19 +43,19 @@ export class Subject {
 
   edit(name: string) {
     const revision = this.#nextRevision();
-    return timed(() => Promise.all([this.writer.put(name, revision), this.arrival(revision, 1)]));
+    return spanOf(name, () => Promise.all([this.writer.put(name, revision), this.arrival(revision, 1)]));
   }
 
   /** Edits one object after another, with the system idle in between. */
   async edits(count: number, afterEach = async (_name: string) => {}) {
-    const times: number[] = [];
+    const spans: Span[] = [];
     for (let index = 0; index < count; index++) {
       const name = this.names[index % this.names.length];
       await sleep(PAUSE_BETWEEN_EDITS);
-      times.push(await this.edit(name));
+      spans.push(await this.edit(name));
       await afterEach(name);
     }
-    return times;
+    return spans;
   }
 
   /** Deletes every object. It counts as done when the host's are gone too. */

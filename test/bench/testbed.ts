@@ -1,5 +1,7 @@
-/** One run's clusters, and the two ways to put an object in every member: directly, and through fedsync. */
+/** One run's clusters, and the ways to put an object in every member: directly, and through fedsync. */
+import { join } from 'node:path';
 import { federatedResource } from '../../src/api/catalog.js';
+import { SYNC_FINALIZER } from '../../src/api/names.js';
 import type { Resource } from '../../src/api/objects.js';
 import { NAMESPACES } from '../../src/api/resources.js';
 import { findBinaries } from '../../src/sandbox/binaries.js';
@@ -8,6 +10,7 @@ import { LocalFederation } from '../../src/sandbox/federation.js';
 import { LocalFleet } from '../../src/sandbox/fleet.js';
 import { until } from '../../src/sandbox/wait.js';
 import { BareClient } from './bare-client.js';
+import { heapFlags } from './heap-flags.js';
 import type { Options } from './options.js';
 import { Sightings } from './sightings.js';
 import { Subject, type Writer } from './subject.js';
@@ -15,12 +18,14 @@ import { workloadOf, type Workload } from './workload.js';
 
 export const COLLECT_GARBAGE = 'SIGUSR2';
 const COLLECTOR = ['--expose-gc', `--import=data:text/javascript,process.on('${COLLECT_GARBAGE}',()=>gc())`];
+const TRACER = `--import=${new URL('tracer.mjs', import.meta.url)}`;
 const placement = { clusterSelector: {} };
 
 export class Testbed {
   readonly federation: LocalFederation;
   readonly workload: Workload;
   readonly parentResource: Resource;
+  readonly traceFile: string;
   readonly #open: { close(): unknown }[] = [];
 
   private constructor(
@@ -30,6 +35,7 @@ export class Testbed {
     this.federation = new LocalFederation(fleet);
     this.workload = workloadOf(options);
     this.parentResource = federatedResource(this.workload.resource);
+    this.traceFile = join(fleet.directory, 'trace');
   }
 
   static async start(options: Options, members: number) {
@@ -60,33 +66,57 @@ export class Testbed {
   }
 
   addController() {
-    const { profile, heap } = this.options;
+    const { profile, heap, trace } = this.options;
     const profiler = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [];
-    // As the chart sets them.
-    const heapFlags = [`--max-old-space-size=${heap}`, `--max-semi-space-size=${Math.min(64, Math.floor(heap / 24))}`];
-    return this.federation.addController({ nodeArgs: [...heapFlags, ...COLLECTOR, ...profiler] });
+    const nodeArgs = [...heapFlags(heap), ...COLLECTOR, ...profiler, ...(trace ? [TRACER] : [])];
+    return this.federation.addController({ nodeArgs, env: { BENCH_TRACE: this.traceFile } });
   }
 
   /** The least that any controller could do: the user's write to the host, then one write to each member. */
   async floor() {
     const namespace = 'floor';
     const { resource, template } = this.workload;
-    const [host, ...members] = this.fleet.clusters.map((cluster) => this.bare(cluster, namespace));
+    const { host, inMembers } = await this.#bareClients(namespace);
     const hostThenMembers = async (write: (client: BareClient) => Promise<unknown>) => {
       await write(host);
-      await Promise.all(members.map(write));
+      await inMembers(write);
     };
-    await hostThenMembers((client) => client.apply(NAMESPACES, namespace, {}));
     return this.#subject(namespace, resource, this.fleet.members, {
       put: (name, revision) => hostThenMembers((client) => client.apply(resource, name, template(name, revision))),
       remove: (name) => hostThenMembers((client) => client.delete(resource, name)),
     });
   }
 
+  /**
+   * The least that a controller of this API could do: the floor, but with a federated object and its finalizer on the
+   * host. Nothing is watched or planned, and no status is written. No controller may be running.
+   */
+  async bound() {
+    const namespace = 'bound';
+    const { parentResource, workload } = this;
+    const { resource, template } = workload;
+    await this.federation.install();
+    const { host, inMembers } = await this.#bareClients(namespace);
+    const recorded = new Set<string>();
+    return this.#subject(namespace, parentResource, this.fleet.members, {
+      put: async (name, revision) => {
+        await host.apply(parentResource, name, this.#parent(name, revision));
+        if (!recorded.has(name)) await host.patchMetadata(parentResource, name, { finalizers: [SYNC_FINALIZER] });
+        recorded.add(name);
+        await inMembers((client) => client.apply(resource, name, template(name, revision)));
+      },
+      remove: async (name) => {
+        await host.delete(parentResource, name);
+        await inMembers((client) => client.delete(resource, name));
+        await host.patchMetadata(parentResource, name, { finalizers: [] });
+      },
+    });
+  }
+
   /** Places every object on every registered member, and follows the copies in the `watched` ones. */
   async federated(watched = this.fleet.members) {
     const namespace = 'federated';
-    const { parentResource, workload } = this;
+    const { parentResource } = this;
     const host = this.bare(this.fleet.host, namespace);
     await host.apply(NAMESPACES, namespace, {});
     await host.apply(federatedResource(NAMESPACES), namespace, { spec: { placement } });
@@ -98,10 +128,7 @@ export class Testbed {
       return status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
     });
     return this.#subject(namespace, parentResource, watched, {
-      put: (name, revision) =>
-        host.apply(parentResource, name, {
-          spec: { placement, overrides: workload.overrides, template: workload.template(name, revision) },
-        }),
+      put: (name, revision) => host.apply(parentResource, name, this.#parent(name, revision)),
       remove: (name) => host.delete(parentResource, name),
     });
   }
@@ -109,8 +136,21 @@ export class Testbed {
   async stop() {
     // A profile is written only at a clean exit.
     await Promise.allSettled(this.federation.controllers.map(async (controller) => controller.stop()));
-    for (const thing of this.#open) await thing.close();
+    for (const thing of this.#open.toReversed()) await thing.close();
     await this.fleet.stop();
+  }
+
+  #parent(name: string, revision: string) {
+    const { overrides, template } = this.workload;
+    return { spec: { placement, overrides, template: template(name, revision) } };
+  }
+
+  /** Creates the namespace in every cluster. */
+  async #bareClients(namespace: string) {
+    const clients = this.fleet.clusters.map((cluster) => this.bare(cluster, namespace));
+    await Promise.all(clients.map((client) => client.apply(NAMESPACES, namespace, {})));
+    const [host, ...members] = clients;
+    return { host, inMembers: (write: (client: BareClient) => Promise<unknown>) => Promise.all(members.map(write)) };
   }
 
   async #subject(namespace: string, original: Resource, members: LocalCluster[], writer: Writer) {

@@ -6,6 +6,7 @@ import { parseAllDocuments } from 'yaml';
 import { federatedCrd, typeConfigFor } from '../../src/api/catalog.js';
 import * as kinds from '../../src/api/resources.js';
 import { Daemon } from '../../src/sandbox/process.js';
+import { DEFAULT_HEAP, heapFlags } from '../bench/heap-flags.js';
 import { eventually, findTool, needsControllerManager, outputOf, run, useFleet } from '../support/index.js';
 import { buildImage } from './image.js';
 import { create, OWN_API, WIDGETS } from './objects.js';
@@ -133,6 +134,13 @@ test.each([
   [{ controllermanager: { controller: { image: 'kubefed' } } }, "names KubeFed's image"],
 ])('the values %j are refused', async (values, cause) => {
   expect(await helm(['template'], values)).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+});
+
+test.each([
+  [{}, DEFAULT_HEAP],
+  [{ controllermanager: { controller: { resources: { limits: { memory: '1536Mi' } } } } }, 1152],
+])('with %j, Node gets the flags that the benchmark measures with', async (values, heap) => {
+  expect(await outputOf(helm(['template'], values))).toContain(heapFlags(heap).join(' '));
 });
 
 test('the alerts look at the metrics of the release', async () => {

@@ -2,7 +2,8 @@
 import { connect, createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../../support/proxies.js';
-import { median, type Figures } from '../measures.js';
+import type { Figures } from '../measures.js';
+import { medianLength } from '../stages.js';
 import type { Testbed } from '../testbed.js';
 
 export async function distance(testbed: Testbed): Promise<Figures> {
@@ -21,7 +22,7 @@ export async function distance(testbed: Testbed): Promise<Figures> {
     await subject.edit(subject.names[0]);
     const times = {};
     for (const name of ['create', 'update']) times[name] = (await subject.calm(), await subject.burst());
-    times['edit'] = (await subject.calm(), median(await subject.edits(samples)));
+    times['edit'] = (await subject.calm(), medianLength(await subject.edits(samples)));
     times['delete'] = (await subject.calm(), await subject.removeAll());
     return times;
   };

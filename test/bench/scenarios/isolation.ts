@@ -4,8 +4,9 @@ import { pipeline } from 'node:stream';
 import type { LocalCluster } from '../../../src/sandbox/cluster.js';
 import { issue, type Identity } from '../../../src/sandbox/pki.js';
 import { listen } from '../../support/proxies.js';
-import { mebibytes, median, type Figures } from '../measures.js';
+import { mebibytes, type Figures } from '../measures.js';
 import { Sightings } from '../sightings.js';
+import { medianLength } from '../stages.js';
 import type { Testbed } from '../testbed.js';
 
 const SLOW_WRITE = 2000;
@@ -39,7 +40,7 @@ export async function isolation(testbed: Testbed): Promise<Figures> {
     const update = await subject.burst();
     // Parents' statuses may go on changing for as long as the fault lasts.
     await subject.seen.copies.calm();
-    const edit = median(await subject.edits(testbed.options.samples));
+    const edit = medianLength(await subject.edits(testbed.options.samples));
     for (const [name, time] of Object.entries({ update, edit })) {
       figures[`${fault}: ${name}, ms`] = time;
       if (fault !== 'healthy') figures[`${fault}: ${name}, times healthy`] = time / figures[`healthy: ${name}, ms`];

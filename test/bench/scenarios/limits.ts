@@ -38,9 +38,9 @@ const REFUSED = {
 };
 
 export async function limited(testbed: Testbed): Promise<Figures> {
-  const { fleet, federation, options } = testbed;
+  const { fleet, federation } = testbed;
   const nameOf = (index: number) => `${index}`.padStart(LONGEST_NAME, 'simulated-');
-  const { controller, register } = await startSimulatedFleet(testbed, nameOf);
+  const { controller, spare } = await startSimulatedFleet(testbed, nameOf);
   const { namespace } = await testbed.federated();
   const host = testbed.bare(fleet.host, namespace);
   const figures: Figures = { 'memory with no parents, MiB': mebibytes(controller) };
@@ -61,8 +61,8 @@ export async function limited(testbed: Testbed): Promise<Figures> {
   };
   for (const [what, spec] of Object.entries(REFUSED)) await outcome(what, spec, 'Stalled');
   for (const [what, spec] of Object.entries(ACCEPTED)) await outcome(what, spec, 'Ready');
-  await register(nameOf(options.members));
-  await federation.untilReady(nameOf(options.members));
+  await federation.register(spare);
+  await federation.untilReady(spare.name);
   await outcome('too many members', { template: text(1) }, 'Stalled');
   return figures;
 }

@@ -56,7 +56,11 @@ export async function scale(testbed: Testbed): Promise<Figures> {
 async function restart(controller: LocalController): Promise<Figures> {
   await controller.restart();
   const settled = await lastBusyMoment(controller, { window: 2000, idleFor: 6000 });
-  return { 'restart: until its CPU is idle, ms': settled, 'restart: peak memory, MiB': mebibytes(controller) };
+  return {
+    'restart: until its CPU is idle, ms': settled,
+    'restart: members found unready': controller.process.log.split('a member is unready').length - 1,
+    'restart: peak memory, MiB': mebibytes(controller),
+  };
 }
 
 /** New names each time, so that whatever is kept for a name that has gone adds up. */
