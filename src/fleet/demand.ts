@@ -7,8 +7,8 @@ export const LARGE_FLEET = 50;
 
 /** The answers to two thousand requests at once would take seconds, in which probes time out and the lease is lost. */
 export const REQUEST_PACE: Pace = { perTurn: 64, milliseconds: 0 };
-/** So would a thousand handshakes. */
-export const CONNECTION_PACE: Pace = { perTurn: 10, milliseconds: 20 };
+/** So would a thousand handshakes, here or in a proxy that all members share. */
+export const CONNECTION_PACE: Pace = { perTurn: 10, milliseconds: 100 };
 
 /** Enough to keep a nearby server busy. More would only queue inside it, where a fresh edit cannot overtake them. */
 const NEARBY = 12;

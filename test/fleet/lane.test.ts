@@ -87,7 +87,7 @@ test('members connect ten at a time, however late the turns come', async () => {
   for (let i = 0; i < 25; i++) void pass().then(() => connected++);
   const counts = [];
   for (; turns.length > 0; turns.shift().task()) counts.push([(await setImmediate(), connected), turns[0].delay]);
-  expect(counts).toEqual([10, 20, 25].map((count) => [count, 20]));
+  expect(counts).toEqual([10, 20, 25].map((count) => [count, 100]));
 });
 
 test('the wait for a late write only counts while the member is reachable', () => {
