@@ -65,7 +65,8 @@ function delayAnswers({ network, clock }: World, delayOf) {
     close() {},
     send(request) {
       const { response, abort } = transport(process, site).send(request);
-      return { abort, response: response.finally(() => pause(clock, delayOf(site, request))) };
+      const delay = (answer) => pause(clock, delayOf(site, request, answer)).then(() => answer);
+      return { abort, response: response.then(delay) };
     },
   });
 }
@@ -86,16 +87,20 @@ test('a burst in a large fleet keeps the lanes short, shows in their metric, and
   expect(versionsOf(...NAMES)).toEqual(new Set(['2']));
 });
 
-test('a cold start keeps the lanes short though members open one by one, and an edit overtakes its backlog', async () => {
+test('a cold start keeps the lanes short though a few members open early, and an edit overtakes its backlog', async () => {
   const { world, edit, versionsOf, settle } = await largeFleet();
   await settle();
   world.stopController(world.processes[0]);
   await world.clock.advance(0);
   for (const name of NAMES) edit(name, 2);
-  delayAnswers(world, (site, { method, path }) => {
+  // The rest open together: while fewer than fifty are open, a parent's orders are too few to be held back.
+  let restOpenAt;
+  delayAnswers(world, (site, { method, path }, { text }) => {
     if (site === world.host) return 0;
-    const isLateList = path.includes('limit=') && !path.includes('continue=') && world.members.indexOf(site) >= 5;
-    return isLateList ? SECOND : method === 'GET' ? 0 : 200;
+    const isLastPage = /namespaces\?.*limit=/.test(path) && !JSON.parse(text).metadata.continue;
+    if (!isLastPage || world.members.indexOf(site) < 5) return method === 'GET' ? 0 : 200;
+    restOpenAt ??= world.clock.now() + 2 * SECOND;
+    return Math.max(0, restOpenAt - world.clock.now());
   });
 
   const [edited, ...others] = NAMES;
