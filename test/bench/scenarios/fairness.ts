@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalController } from '../../../src/sandbox/controller.js';
 import type { Access } from '../../../src/sandbox/kubeconfig.js';
-import type { Figures } from '../measures.js';
+import { mebibytes, type Figures } from '../measures.js';
 import { startSimulatedFleet } from '../simulated-fleet.js';
 import { lengthOf, medianLength, stagesOf, type Span } from '../stages.js';
 import type { Subject } from '../subject.js';
@@ -40,6 +40,7 @@ async function editsUnderLoad(testbed: Testbed, controller: LocalController, sub
   const backlog = await editsDuring(subject, subject.arrival(held));
   await subject.calm();
 
+  const peak = mebibytes(controller);
   await controller.stop();
   const revision = await subject.send();
   await controller.start();
@@ -47,7 +48,9 @@ async function editsUnderLoad(testbed: Testbed, controller: LocalController, sub
   return {
     ...summary('while the burst is being sent', burst, testbed),
     ...summary('backlog', backlog, testbed),
+    'peak memory, MiB': peak,
     ...summary('cold start', coldStart, testbed),
+    'cold start: peak memory, MiB': mebibytes(controller),
   };
 }
 
