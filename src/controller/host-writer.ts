@@ -18,7 +18,7 @@ const LISTING = { edit: 1000, restart: 60_000 };
 /** However answers keep coming. */
 const LONGEST_SILENCE = 300_000;
 /** The least time between two status writes that leave the conditions as they are. */
-const DETAIL_INTERVAL = 2000;
+export const DETAIL_INTERVAL = 2000;
 
 /** Our patches are conditional on the parent's version, so the rest of the answer is known, and it can be large. */
 const METADATA_ONLY = { metadataOnly: true };

@@ -17,6 +17,7 @@ import {
   eventually,
   needsControllerManager,
   outputOf,
+  untilNoWrites,
   useFederation,
   writesDuring,
 } from '../support/index.js';
@@ -302,9 +303,12 @@ describe('holds', () => {
   };
 
   test('a label that places nothing costs no write, and is guarded as soon as it does', async () => {
-    const writes = (action) => writesDuring([host, one, two], async () => (await action(), consistently(() => true)));
-    await eventually(async () => expect(await writes(() => {})).toEqual({}));
-    expect(await writes(() => relabel(setup, two, { later: 'yes' }))).toEqual({ 'host kubefedclusters': 1 });
+    await untilNoWrites([host, one, two]);
+    const writes = await writesDuring([host, one, two], async () => {
+      await relabel(setup, two, { later: 'yes' });
+      await consistently(() => true);
+    });
+    expect(writes).toEqual({ 'host kubefedclusters': 1 });
     const parents = await many('later', 26);
     await relabel(setup, two, { later: null });
     await allHeld(parents);

@@ -9,6 +9,7 @@ import {
   outputOf,
   QUICK_TIMINGS,
   run,
+  untilNoWrites,
   useFleet,
   writesDuring,
 } from '../support/index.js';
@@ -149,6 +150,7 @@ test("a FederatedServiceStatus follows the members' status, and goes with its Fe
   await host.client.delete(SERVICE_STATUSES, service.key);
   await expectGathered('192.0.2.1');
 
+  await untilNoWrites([host]);
   const writes = await writesDuring([host], async () => {
     await controller.restart();
     await setAddress('192.0.2.2');
@@ -187,6 +189,7 @@ test('remoteStatus needs the gate and the type, and settles also for kinds with 
   await member.client.patch(kinds.JOBS, job.key, { status }, { subresource: 'status' });
   await job.entry(member, { remoteStatus: status });
 
+  await untilNoWrites([host]);
   const writes = await writesDuring([host], async () => {
     await controller.restart();
     await setAddress('192.0.2.4');

@@ -3,7 +3,7 @@ import { afterEach, expect, test } from 'vitest';
 import { federatedResource } from '../../src/api/catalog.js';
 import { apiVersionOf } from '../../src/api/objects.js';
 import * as kinds from '../../src/api/resources.js';
-import { eventually, outputOf, useFederation, writesDuring } from '../support/index.js';
+import { eventually, outputOf, untilNoWrites, useFederation, writesDuring } from '../support/index.js';
 import { EVERYWHERE, federatedNamespace } from './federated.js';
 
 const { fleet, federation, host, members, controller, namespace: system } = await useFederation({ members: 3 });
@@ -90,6 +90,7 @@ test("a preference splits a parent's replicas without editing it, and a restart 
 
   await Promise.all([setReady(one, 'web', 4), setReady(two, 'web', 1), setReady(three, 'web', 0)]);
   await untilStatus(PARENTS, 'web', { readyReplicas: '5/6', readyClusters: '2/3' });
+  await untilNoWrites(fleet.clusters);
   const writes = await writesDuring(fleet.clusters, async () => {
     await controller.restart();
     // Its own writes follow whatever the restart would have written.

@@ -5,6 +5,7 @@ import {
   eventually,
   needsControllerManager,
   outputOf,
+  untilNoWrites,
   useFederation,
   writesDuring,
 } from '../support/index.js';
@@ -343,8 +344,7 @@ describeAnyType(setup, shop);
 
 test('a settled system, restarted, writes nothing', async () => {
   await clusterStatus(setup, two, { settledLabels: { region: 'us' } });
-  const quiet = async () => expect(await writesDuring([host, one, two], () => consistently(() => true))).toEqual({});
-  await eventually(quiet);
+  await untilNoWrites([host, one, two]);
   const writes = await writesDuring([host, one, two], async () => {
     expect(await controller.stop()).toBe(0);
     await controller.start();

@@ -17,10 +17,13 @@
  * run from dist/, so build first.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeEach, type TestContext } from 'vitest';
+import { afterAll, beforeEach, expect, type TestContext } from 'vitest';
+import { DETAIL_INTERVAL } from '../../src/controller/host-writer.js';
 import { findBinaries } from '../../src/sandbox/binaries.js';
+import type { LocalCluster } from '../../src/sandbox/cluster.js';
 import { LocalFederation, QUICK_TIMINGS, type FederationOptions } from '../../src/sandbox/federation.js';
 import { LocalFleet, type FleetOptions } from '../../src/sandbox/fleet.js';
+import { writesDuring } from './writes.js';
 
 /** `await findTool('helm')` and `await findTool('lua')` give a path, for `run(path, args)`. */
 export { findTool } from '../../src/sandbox/binaries.js';
@@ -97,6 +100,10 @@ export async function consistently(check: () => unknown, { duration = 1000, inte
     await passing(check);
   }
 }
+
+/** Call it before counting a controller's writes: a status that differs only in detail is written late. */
+export const untilNoWrites = (clusters: LocalCluster[]) =>
+  eventually(async () => expect(await writesDuring(clusters, () => sleep(DETAIL_INTERVAL + 1000))).toEqual({}));
 
 async function passing<T>(check: () => T | Promise<T>) {
   const value = await check();
